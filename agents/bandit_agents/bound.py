@@ -1,0 +1,47 @@
+"""What a theorem promises, and about what."""
+
+import math
+from dataclasses import dataclass
+
+from bandit_envs.regret.kinds import Kind
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A bound on regret at the horizon, in the user's units.
+
+    Attributes:
+        value: The bound.
+        kind: The kind of regret in the theorem: "realised", "mixture" or "pseudo".
+        adversaries: "oblivious", or "adaptive", which includes oblivious ones.
+        confidence: The probability that one run meets it, 1 if all do, or None if it bounds the mean.
+        switches: How often the comparator may change arms.
+    """
+
+    value: float
+    kind: str
+    adversaries: str = "adaptive"
+    confidence: float | None = None
+    switches: int = 0
+
+    def covers(self, kind: Kind, adaptive: bool) -> bool:
+        """Whether the bound may stand beside this kind of regret against such an adversary."""
+        if kind.name == "dynamic" or (kind.switches or 0) > self.switches:
+            return False
+        if adaptive and (self.adversaries == "oblivious" or kind.name == "policy"):
+            return False
+        if self.confidence is not None and self.confidence < 1:
+            return kind.name not in ("mixture", "pseudo")
+        # Mixture and realised regret have one mean, and pseudo-regret is below it. A worst-case
+        # bound on pseudo-regret holds for each fixed table, so for their mean too.
+        return self.kind != "pseudo" or kind.name == "pseudo" or not adaptive
+
+
+def trade_off(complexity: float, eta: float, variance: float) -> float:
+    """complexity / eta + eta variance, the shape of nearly every bound here."""
+    return (complexity / eta if complexity else 0.0) + eta * variance
+
+
+def best_eta(complexity: float, variance: float) -> float:
+    """The eta that minimises `trade_off`. If the variance is 0, any will do."""
+    return math.sqrt(complexity / variance) if variance else 1.0

@@ -1,0 +1,122 @@
+"""Kernels for picking an arm: at random from a distribution, or the one with the least score."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from bandit_agents.compiled import CompiledAgent, Kernels
+from bandit_envs.arrays import Floats, filled, zeros
+from bandit_envs.board import Seat
+from bandit_envs.engine import Stage, kernel
+from bandit_envs.engine.randomness import uniform
+from bandit_envs.geometry import fill
+
+
+class Distribution(NamedTuple):
+    """Arm i has probability weights[i] / sum(weights). Call `accumulate` after changing them."""
+
+    weights: Floats  # (arms, runs)
+    cumulative: Floats  # (arms, runs): the last row is the sum
+    scratch: Floats  # (runs,)
+
+    @classmethod
+    def uniform(cls, seat: Seat) -> "Distribution":
+        n_arms, runs = seat.probabilities.shape
+        counts = np.arange(1, n_arms + 1)[:, None]
+        return cls(filled(1, n_arms, runs), filled(counts, n_arms, runs), zeros(runs))
+
+    def sampled(self, seat: Seat, learn: list[Stage]) -> Kernels:
+        """The kernels of an agent that draws from this distribution, which `learn` updates."""
+        return Kernels([Stage(draw, self, seat)], learn, [Stage(publish, self, seat)])
+
+
+@kernel
+def accumulate(p: Distribution) -> None:
+    n_arms, runs = p.weights.shape
+    for run in range(runs):
+        p.cumulative[0, run] = p.weights[0, run]
+    for arm in range(1, n_arms):
+        below, out = p.cumulative[arm - 1], p.cumulative[arm]
+        for run in range(runs):
+            out[run] = below[run] + p.weights[arm, run]
+
+
+@kernel
+def probability(p: Distribution, arm: int, run: int) -> float:
+    return float(p.weights[np.uint64(arm), run] / p.cumulative[-1, run])
+
+
+@kernel
+def draw(t: int, p: Distribution, seat: Seat) -> None:
+    """I_t ~ p: count the cumulative weights at or below a uniform one. A weight of 0 never wins."""
+    n_arms, runs = p.weights.shape
+    target = p.scratch
+    for run in range(runs):
+        target[run] = uniform(seat.keys[run], t) * p.cumulative[-1, run]
+        seat.arm[run] = 0
+    for arm in range(n_arms - 1):
+        for run in range(runs):
+            seat.arm[run] += p.cumulative[arm, run] <= target[run]
+
+
+@kernel
+def publish(t: int, p: Distribution, seat: Seat) -> None:
+    for arm in range(p.weights.shape[0]):
+        for run in range(p.weights.shape[1]):
+            seat.probabilities[arm, run] = probability(p, arm, run)
+
+
+@kernel
+def mix(t: int, p: Distribution, gamma: float, q: Distribution) -> None:
+    """q = (1 - gamma) p + gamma / K. The two may be the same."""
+    n_arms, runs = p.weights.shape
+    for run in range(runs):
+        q.scratch[run] = (1 - gamma) / p.cumulative[-1, run]
+    for arm in range(n_arms):
+        for run in range(runs):
+            q.weights[arm, run] = q.scratch[run] * p.weights[arm, run] + gamma / n_arms
+    accumulate(q)
+
+
+class ImportanceWeighted(CompiledAgent):
+    """An agent that divides a loss by the probability of its arm."""
+
+    def _check_arm(self, arm: int) -> None:
+        if self.probabilities[arm] < 1e-200:  # type: ignore[index]
+            raise ValueError(
+                f"{self} gave arm {arm} a probability of 0, so it cannot weigh that arm's loss. "
+                "Pass update() the arm that act() returned."
+            )
+
+
+class Scores(NamedTuple):
+    values: Floats  # (arms, runs)
+    least: Floats  # (runs,)
+
+    @classmethod
+    def empty(cls, seat: Seat) -> "Scores":
+        return cls(zeros(*seat.probabilities.shape), zeros(len(seat.arm)))
+
+
+@kernel
+def pick_least(t: int, scores: Scores, seat: Seat) -> None:
+    """Play the arm with the least score, the lowest among ties."""
+    fill(scores.least, math.inf)
+    for arm in range(scores.values.shape[0]):
+        for run in range(scores.values.shape[1]):
+            score, least, leader = scores.values[arm, run], scores.least[run], seat.arm[run]
+            seat.arm[run] = arm if score < least else leader
+            scores.least[run] = min(least, score)
+
+
+@kernel
+def publish_choice(t: int, seat: Seat) -> None:
+    for arm in range(seat.probabilities.shape[0]):
+        for run in range(seat.probabilities.shape[1]):
+            seat.probabilities[arm, run] = arm == seat.arm[run]
+
+
+def deterministic(seat: Seat, choose: list[Stage], learn: list[Stage]) -> Kernels:
+    """The kernels of an agent whose distribution puts all its weight on the arm that it chooses."""
+    return Kernels(choose, learn, [*choose, Stage(publish_choice, seat)])

@@ -1,0 +1,22 @@
+"""Learning rates that either know the horizon or shrink as the game goes on."""
+
+from bandit_agents.compiled import CompiledAgent, reference
+from bandit_envs import checks
+from bandit_envs.rules import Rules
+
+
+@reference
+class RateTuned(CompiledAgent):
+    eta: float | None = None
+    anytime: bool = False
+
+    def __post_init__(self) -> None:
+        self.eta = checks.positive("eta", self.eta)
+        if self.anytime not in (True, False):
+            raise ValueError(f"anytime must be True or False, but got {self.anytime!r}.")
+        if self.anytime and self.eta is not None:
+            raise ValueError("anytime=True sets its own shrinking rate. Leave eta out.")
+
+    def is_anytime(self, rules: Rules) -> bool:
+        """Whether round t's rate is eta / sqrt(t): if asked for, or if nothing else can be tuned."""
+        return self.anytime or (self.eta is None and rules.horizon is None)

@@ -1,0 +1,58 @@
+"""The agent that learns nothing."""
+
+from bandit_agents.compiled import CompiledAgent, Kernels, reference
+from bandit_agents.sampling import Distribution
+from bandit_envs.arrays import Floats, zeros
+from bandit_envs.board import Seat
+from bandit_envs.engine import Stage, kernel
+from bandit_envs.engine.maths import exp
+from bandit_envs.engine.randomness import derive, exponential, uniform
+from bandit_envs.geometry import BALL, BOX, SCRATCH_ROWS, Geometry, column_sums, draw_directions
+from bandit_envs.rules import Rules
+
+
+@kernel
+def draw_point(t: int, domain: Geometry, seat: Seat, scratch: Floats) -> None:
+    w, keys, scale = seat.points[0], seat.keys, scratch[1]
+    dim, runs = w.shape
+    if domain.kind == BALL:
+        draw_directions(domain, keys, t, w, scratch)
+        for run in range(runs):  # the radius is U^(1/dim), from a stream of its own
+            scale[run] = exp(-exponential(derive(keys[run], 1 << 62), t) / dim)
+        for i in range(dim):
+            for run in range(runs):
+                w[i, run] = domain.centre[i] + domain.half[i] * scale[run] * w[i, run]
+    elif domain.kind == BOX:
+        for i in range(dim):
+            for run in range(runs):
+                w[i, run] = domain.centre[i] + domain.half[i] * (
+                    2 * uniform(keys[run], t * dim + i) - 1
+                )
+    else:
+        for i in range(dim):
+            for run in range(runs):
+                w[i, run] = exponential(keys[run], t * dim + i) + 1e-300
+        column_sums(w, scale)
+        for i in range(dim):
+            for run in range(runs):
+                w[i, run] /= scale[run]
+
+
+@reference
+class Uniform(CompiledAgent):
+    """Play an arm or a point uniformly at random: the yardstick for learning anything at all.
+
+    Example:
+        >>> agent = Uniform()
+        >>> agent.reset(Rules(n_arms=4))
+        >>> agent.probabilities
+        array([0.25, 0.25, 0.25, 0.25])
+    """
+
+    convex = None
+
+    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
+        if rules.domain is None:
+            return Distribution.uniform(seat).sampled(seat, learn=[])
+        scratch = zeros(SCRATCH_ROWS, len(seat.loss))
+        return Kernels([Stage(draw_point, rules.domain.geometry, seat, scratch)], learn=[])

@@ -1,0 +1,43 @@
+"""Which game an agent was made for."""
+
+import copy
+from typing import Any
+
+import gymnasium
+
+from bandit_arena.match import Match
+from bandit_arena.trained import Trained
+from bandit_envs.regret.kinds import Kind
+from bandit_envs.rules import IDS
+
+
+def home_id(agent: Any) -> str:
+    """The id that gives just the feedback that `agent` needs, and whose actions it can play."""
+    if isinstance(agent, Trained):
+        return next((id for id in IDS if model_size(agent, id)), "AdversarialBandit-v0")
+    ids = [id for id, (_, feedback) in IDS.items() if feedback == agent.needs] or list(IDS)
+    return next((id for id in ids if can_begin(agent, id)), ids[0])
+
+
+def can_begin(agent: Any, id: str) -> bool:
+    env, player = gymnasium.make(id), copy.deepcopy(agent)
+    try:
+        player.reset(env, seed=0)
+        player.act(env.reset(seed=0)[0])
+    except Exception:  # an agent for other games can fail in any way
+        return False
+    return True
+
+
+def model_size(agent: Any, id: str) -> int | None:
+    """The number of arms or dimensions at which an SB3 model fits `id`, if it does."""
+    space = getattr(agent.model, "action_space", None) if isinstance(agent, Trained) else None
+    convex, feedback = IDS[id]
+    if space is None or convex != isinstance(space, gymnasium.spaces.Box):
+        return None
+    size = space.shape[0] // (1 + (feedback == "two-point")) if convex else int(space.n)
+    try:
+        agent.fitted(Match(gymnasium.make(id, **{"dim" if convex else "n_arms": size}), Kind()))
+    except ValueError:
+        return None
+    return int(size)

@@ -1,0 +1,184 @@
+"""The figures. Each says which kind of regret it shows, over how many seeds."""
+
+import textwrap
+import zlib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from bandit_agents import AGENTS
+from bandit_arena.results import Results
+from bandit_arena.statistics import mean_interval
+
+if TYPE_CHECKING:
+    from bandit_arena.sweeping import Sweep
+
+# The colour-blind safe palettes of Okabe and Ito, and of Paul Tol.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#332288", "#56B4E9", "#882255", "#999933", "#44AA99", "#661100", "#AA4499", "#000000")  # fmt: skip
+GREY = "#777777"
+FAVOURITES = {name: i for i, name in enumerate(AGENTS)} | {
+    "EG": 2,
+    "FixedShare": 5,
+    "EXP3": 0,
+    "UCB1": 1,
+    "AdaHedge": 10,
+}
+MAX_LEGEND_ARMS = 10
+
+
+def axes_or_new(ax: Axes | None) -> Axes:
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=(7.5, 4.5), layout="constrained")[1]
+
+
+def plain(text: str, width: int = 60) -> str:
+    """A user's text as Matplotlib should show it: wrapped, and never read as maths."""
+    return textwrap.fill(text, width, max_lines=3).replace("$", r"\$")
+
+
+def colours(labels: Iterable[str]) -> dict[str, str]:
+    """An agent's own colour, or the next free one if another in the figure has taken it."""
+    chosen: dict[str, str] = {}
+    for label in sorted(labels, key=lambda label: (label not in FAVOURITES, label)):
+        start = FAVOURITES.get(label.partition("(")[0], zlib.crc32(label.encode()))
+        ring = [COLOURS[(start + i) % len(COLOURS)] for i in range(len(COLOURS))]
+        free = [colour for colour in ring if colour not in chosen.values()]
+        chosen[label] = GREY if label == "Uniform" else (free or ring)[0]
+    return chosen
+
+
+def finish(ax: Axes, title: str, handles: list[Any], labels: list[str]) -> Axes:
+    ax.set_title(plain(title), fontsize="medium")
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(alpha=0.25)
+    if handles:
+        beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+        ax.legend(
+            handles,
+            [plain(label, 34) for label in labels],
+            fontsize="small",
+            **(beside if len(handles) > 4 else {}),
+        )
+    return ax
+
+
+def regret_label(results: Results) -> str:
+    n = len(results.seeds)
+    evidence = f"mean of {n} seeds, 95% band" if n > 1 else "one seed"
+    doubt = "" if all(runs.certified for runs in results.runs.values()) else ", uncertified"
+    return f"{results.kind}\n({evidence}{doubt})"
+
+
+def plot_regret(results: Results, ax: Axes) -> Axes:
+    palette, rounds = colours(results.runs), np.append(0, results.rounds)
+    handles, labels = [], []
+    for label, runs in results.runs.items():
+        mean, low, high = (np.append(0, part) for part in mean_interval(runs.curves))
+        handles += ax.plot(rounds, mean, color=palette[label], label=plain(label))
+        ax.fill_between(rounds, low, high, color=palette[label], alpha=0.2, lw=0)
+        labels.append(
+            label
+            + (
+                f" (bound {runs.bound.value:,.4g})"
+                if runs.bound and runs.bound.value < 1e4
+                else f" (bound {runs.bound.value:,.0f})"
+                if runs.bound
+                else ""
+            )
+        )
+    bottom, top = ax.get_ylim()
+    # A far bound would flatten the curves, so it stands in the legend alone.
+    near = {
+        label: runs.bound.value
+        for label, runs in results.runs.items()
+        if runs.bound and runs.bound.value <= 4 * top
+    }
+    for label, value in near.items():
+        ax.axhline(value, color=palette[label], ls="--", lw=1)
+    if near:
+        ax.set_ylim(bottom, max(top, 1.05 * max(near.values())))
+        handles.append(Line2D([], [], color="black", ls="--", lw=1))
+        labels.append("the theorem's bound at T")
+    handles += [Line2D([], [], ls="")] * len(results.failures)
+    labels += [f"{label}: failed" for label in results.failures]
+    ax.set(xlabel="round", ylabel=regret_label(results), xlim=(0, rounds[-1]))
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    return finish(ax, results.title, handles, labels)
+
+
+def plot_spread(results: Results, ax: Axes) -> Axes:
+    """Final regret, seed by seed."""
+    palette, jitter = colours(results.runs), np.random.default_rng(0)
+    for row, (label, regret) in enumerate(results.regret.items()):
+        shown = regret[:300]
+        ax.plot(
+            shown,
+            row + jitter.uniform(-0.25, 0.25, len(shown)),
+            ".",
+            color=palette[label],
+            alpha=0.5,
+            ms=4,
+        )
+        ax.plot(np.quantile(regret, [0, 1]), [row, row], color="black", lw=0.6)
+        ax.plot(
+            np.quantile(regret, [0.25, 0.75]),
+            [row, row],
+            color="black",
+            lw=3,
+            solid_capstyle="butt",
+        )
+        ax.plot(np.median(regret), row, "o", color="white", mec="black", ms=5)
+    ax.set_yticks(range(len(results.runs)), [plain(label, 26) for label in results.runs])
+    ax.set_ylim(len(results.runs) - 0.4, -0.6)
+    ax.set_xlabel(
+        f"final {results.kind}\n({len(results.seeds)} seeds: median, quartiles and range)"
+    )
+    return finish(ax, results.title, [], [])
+
+
+def plot_probabilities(results: Results, label: str, ax: Axes) -> Axes:
+    """One run's distribution over the arms, as a heat map against the round."""
+    runs, names = results.runs[label], results.game["labels"]
+    edges = np.append(0, results.rounds[: len(runs.probabilities)])
+    rows = np.arange(len(names) + 1) - 0.5
+    top = 1.0 if len(names) <= MAX_LEGEND_ARMS else None
+    mesh = ax.pcolormesh(
+        edges, rows, runs.probabilities.T, cmap="Blues", vmin=0, vmax=top, rasterized=True
+    )
+    ax.figure.colorbar(mesh, ax=ax, label="probability")
+    ticks = range(0, len(names), -(-len(names) // MAX_LEGEND_ARMS))
+    ax.set_yticks(ticks, [plain(names[i][:14]) for i in ticks], fontsize="small")
+    ax.set(xlabel="round", ylabel="arm", ylim=(rows[-1], rows[0]))
+    ax.xaxis.set_major_locator(MaxNLocator(3, integer=True))
+    ax.set_title(plain(f"{label}, seed {runs.shown_seed}", 30), fontsize="medium")
+    return ax
+
+
+def plot_sweep(sweep: "Sweep", ax: Axes) -> Axes:
+    table, fits = sweep.summary().dropna(subset="mean"), sweep.exponents()
+    palette, handles, labels = colours(fits.index), [], []
+    for label, rows in table.groupby("agent", sort=False):
+        x, fit = rows[sweep.over], fits.loc[str(label)]
+        handles += ax.plot(x, rows["mean"], "o-", color=palette[str(label)], ms=4)
+        ax.fill_between(x, rows["low"], rows["high"], color=palette[str(label)], alpha=0.2, lw=0)
+        ax.plot(x, rows["bound"], "--", color=palette[str(label)], lw=1)
+        interval = f" ({fit['low']:.2f} to {fit['high']:.2f})" if np.isfinite(fit["low"]) else ""
+        labels.append(
+            f"{label}: slope {fit['exponent']:.2f}{interval}"
+            if np.isfinite(fit["exponent"])
+            else str(label)
+        )
+    if table["bound"].notna().any():
+        handles.append(Line2D([], [], color="black", ls="--", lw=1))
+        labels.append("the theorem's bound")
+    ax.set_xscale("log" if min(sweep.results) > 0 else "linear")
+    ax.set_yscale("log" if table["mean"].min() > 0 else "symlog")
+    ax.set(xlabel=plain(sweep.over), ylabel=regret_label(next(iter(sweep.results.values()))))
+    return finish(ax, sweep.title, handles, labels)

@@ -1,0 +1,138 @@
+"""Writes a folder of results: one HTML page that opens offline, and its figures and tables."""
+
+import base64
+import io
+import math
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bandit_arena import plots, tables
+from bandit_arena.files import write_atomically
+from bandit_arena.results import Results
+
+
+def write_report(
+    folder: Path,
+    title: str,
+    sections: dict[str, Results],
+    summary: pd.DataFrame,
+    overview: dict[str, pd.DataFrame] | None = None,
+    headline: Callable[[Axes], Any] | None = None,
+) -> Path:
+    """Write everything about `sections`, which are named by their game, and return the page.
+
+    Args:
+        summary: The table to export.
+        overview: Tables for the top of the page, by heading.
+        headline: Draws a figure for the top of the page. The sections then go without figures.
+    """
+    stems = {name: re.sub(r"[^\w.]+", "-", name).strip("-") + "-" * bool(name) for name in sections}
+    for name, results in sections.items():  # first, so that no fault in drawing can lose them
+        results.save(folder / f"{stems[name]}results.npz")
+    write_table(folder / "summary", summary)
+    parts = [
+        {
+            "name": name,
+            "results": results,
+            "leaderboard": leaderboard(results, summary, name),
+            "differences": results.differences(),
+            "figures": [
+                (caption, write_figure(folder / f"{stems[name]}{stem}", figure))
+                for stem, caption, figure in ([] if headline else figures(results))
+            ],
+        }
+        for name, results in sections.items()
+    ]
+    top = None
+    if headline:
+        figure = new_figure()
+        headline(figure.subplots())
+        top = write_figure(folder / "sweep", figure)
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("bandit_arena", "."), autoescape=True
+    )
+    environment.globals.update(
+        cells=tables.cells, numeric=tables.numeric, tidy=tables.without_blanks
+    )
+    first = next(iter(sections.values()))
+    page = environment.get_template("report.html.jinja").render(
+        title=title,
+        overview=overview or {},
+        headline=top,
+        sections=parts,
+        first=first,
+        seeds=spelt_seeds(first.seeds),
+    )
+    write_atomically(folder / "report.html", page.encode())
+    return folder / "report.html"
+
+
+def leaderboard(results: Results, summary: pd.DataFrame, name: str) -> pd.DataFrame:
+    own = (
+        summary[summary["game"] == name].drop(columns="game")
+        if "game" in summary
+        else results.summary().reset_index()
+    )
+    return own.drop(columns=["kind", "seeds"]).sort_values("mean", kind="stable")
+
+
+def spelt_seeds(seeds: list[int]) -> str:
+    counted = len(seeds) > 2 and seeds == list(range(seeds[0], seeds[0] + len(seeds)))
+    return f"{seeds[0]} to {seeds[-1]}" if counted else ", ".join(map(str, seeds))
+
+
+def new_figure(width: float = 7.5, height: float = 4.2) -> Figure:
+    return Figure(figsize=(width, height), dpi=130, layout="constrained")
+
+
+def figures(results: Results) -> Iterator[tuple[str, str, Figure]]:
+    """(file name, caption, figure) for each figure of one game."""
+    if not results.runs:
+        return
+    figure = new_figure()
+    plots.plot_regret(results, figure.subplots())
+    yield "regret", f"{results.kind} against the round", figure
+    figure = new_figure(height=1.6 + 0.35 * len(results.runs))
+    plots.plot_spread(results, figure.subplots())
+    yield "spread", f"The spread of final {results.kind} over the seeds", figure
+    followed = [
+        label
+        for label, runs in results.runs.items()
+        if len(runs.probabilities) and label != "Uniform"
+    ]
+    if followed:
+        columns = min(len(followed), 2)
+        figure = new_figure(height=2.4 * math.ceil(len(followed) / columns))
+        for i, label in enumerate(followed, 1):
+            plots.plot_probabilities(
+                results, label, figure.add_subplot(math.ceil(len(followed) / columns), columns, i)
+            )
+        yield "probabilities", "Action probabilities over time, in one run", figure
+
+
+def write_figure(stem: Path, figure: Figure) -> str:
+    """Save a figure as PNG, PDF and SVG, and return the PNG as a data address for the page."""
+    saved = {}
+    for format in ("png", "pdf", "svg"):
+        buffer = io.BytesIO()
+        with matplotlib.rc_context({"pdf.fonttype": 42}):  # publishers refuse Type 3 fonts
+            figure.savefig(buffer, format=format)
+        figure.set_layout_engine("none")  # laid out once, for all three
+        saved[format] = buffer.getvalue()
+        write_atomically(Path(f"{stem}.{format}"), saved[format])
+    return "data:image/png;base64," + base64.b64encode(saved["png"]).decode()
+
+
+def write_table(stem: Path, table: pd.DataFrame) -> None:
+    # The byte-order mark lets Excel read names with accents.
+    write_atomically(Path(f"{stem}.csv"), tables.to_csv(table).encode("utf-8-sig"))
+    write_atomically(Path(f"{stem}.md"), tables.to_markdown(tables.without_blanks(table)).encode())
+    write_atomically(Path(f"{stem}.tex"), tables.to_latex(tables.without_blanks(table)).encode())

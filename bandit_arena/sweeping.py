@@ -1,0 +1,159 @@
+"""`sweep`: how regret grows with the horizon, the size of the game or a hyper-parameter."""
+
+import dataclasses
+import inspect
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from bandit_agents.agent import Agent, with_options
+from bandit_arena.comparing import Agents, Folder, Seeds, enter, labelled, play_entries
+from bandit_arena.match import Match, remade
+from bandit_arena.results import Results
+from bandit_envs import checks
+from bandit_envs.arrays import Floats
+from bandit_envs.game_setup import KEYWORDS
+from bandit_envs.regret.kinds import Kind
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+RESAMPLES = 2000
+
+
+@dataclasses.dataclass(eq=False)
+class Sweep:
+    """The `Results` at each value of the parameter `over`."""
+
+    title: str
+    over: str
+    results: dict[float, Results]
+
+    def summary(self) -> pd.DataFrame:
+        """A row for each value and agent."""
+        tables = {value: results.summary() for value, results in self.results.items()}
+        return pd.concat(tables, names=[self.over]).reset_index()
+
+    def exponents(self) -> pd.DataFrame:
+        """Each agent's least-squares slope of log mean regret against log value.
+
+        The 95% interval comes from resampling the seeds, so it measures their noise and not how
+        well a power law fits. The slope is NaN unless every mean is positive.
+        """
+        fits = {}
+        for label in dict.fromkeys(self.summary()["agent"]):
+            regrets = [results.regret.get(label) for results in self.results.values()]
+            complete = all(regret is not None for regret in regrets)
+            fits[label] = (
+                growth(np.array(list(self.results)), np.array(regrets).T)
+                if complete
+                else (np.nan,) * 3
+            )
+        return pd.DataFrame(
+            list(fits.values()), pd.Index(list(fits), name="agent"), ["exponent", "low", "high"]
+        )
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The log-log plot, with the fitted slopes in its legend."""
+        from bandit_arena.plots import axes_or_new, plot_sweep
+
+        return plot_sweep(self, axes_or_new(ax))
+
+    def report(self, folder: str | os.PathLike[str]) -> Path:
+        from bandit_arena.report import write_report, write_table
+
+        sections = {f"{self.over} = {value}": results for value, results in self.results.items()}
+        exponents = self.exponents().reset_index()
+        write_table(Path(folder) / "exponents", exponents)
+        overview = {f"Growth of regret with {self.over}": exponents}
+        return write_report(Path(folder), self.title, sections, self.summary(), overview, self.plot)
+
+
+def growth(values: Floats, regrets: Floats) -> tuple[float, float, float]:
+    """(slope, low, high), from regrets of shape (seeds, values)."""
+    if values.min() <= 0 or regrets.mean(0).min() <= 0:
+        return np.nan, np.nan, np.nan
+    x = np.log(values) - np.log(values).mean()
+    slope, n = float(np.log(regrets.mean(0)) @ x / (x @ x)), len(regrets)
+    rng = np.random.default_rng(0)
+    means = np.array(
+        [np.bincount(rng.integers(n, size=n), minlength=n) @ regrets / n for _ in range(RESAMPLES)]
+    )
+    if n == 1 or means.min() <= 0:
+        return slope, np.nan, np.nan
+    low, high = np.quantile(np.log(means) @ x / (x @ x), [0.025, 0.975])
+    return slope, low, high
+
+
+def sweep(
+    agents: Agents,
+    env: Any,
+    over: str,
+    values: Iterable[float],
+    *,
+    seeds: Seeds,
+    kind: str = "realised",
+    switches: int | None = None,
+    workers: int | None = None,
+    out: Folder = None,
+    scheduler: str | None = None,
+) -> Sweep:
+    """Run `compare` at each of `values`. The other arguments are those of `compare`.
+
+    Args:
+        over: "horizon", "n_arms" or "dim"; an adversary's option, such as "adversary.gap"; or a
+            hyper-parameter, such as "eta", which goes to every agent that takes it.
+        values: At least two numbers.
+    """
+    players, regret = labelled(agents), Kind(kind, switches)
+    listed = sorted(
+        np.asarray(value).item() for value in values if checks.real("A value", value) is not None
+    )
+    if len(set(listed)) < max(len(listed), 2):
+        raise ValueError(f"A sweep needs at least two values, all different, but got {listed}.")
+    base = Match(env, regret)
+    sizes = [name for name in KEYWORDS[base.rules.convex] if name in ("horizon", "n_arms", "dim")]
+    adversary = base.setup.adversary
+    options = adversary.to_dict() if dataclasses.is_dataclass(adversary) else {}
+    own = {label: hyper_parameters(agent) for label, agent in players.items()}
+    known = [
+        *sizes,
+        *(f"adversary.{name}" for name in options if name != "name"),
+        *(name for names in own.values() for name in names),
+    ]
+    checks.one_of("parameter to sweep", over, list(dict.fromkeys(known)))
+
+    entries, matches = [], {}
+    for value in listed:
+        changes: dict[str, Any] = {}
+        if over in sizes:
+            changes = {over: int(value) if value == int(value) else value}
+        elif over.startswith("adversary."):
+            changes = {"adversary": options | {over.partition(".")[2]: value}}
+        matches[value] = match = Match(remade(env, **changes), regret, variant=f"{over}={value}")
+        for label, agent in players.items():
+            tuned = (
+                with_options(agent, **{over: value})
+                if not changes and over in own[label]
+                else agent
+            )
+            entries.append(enter(label, tuned, match))
+    played = play_entries(entries, seeds, workers, out, scheduler)
+    fixed = [
+        part
+        for part in str(base).split(", ")
+        if not part.startswith({"horizon": "T=", "n_arms": "K=", "dim": "dim="}.get(over, "\0"))
+    ]
+    return Sweep(", ".join(fixed), over, {value: played[match] for value, match in matches.items()})
+
+
+def hyper_parameters(agent: Any) -> list[str]:
+    return (
+        list(inspect.signature(type(agent).__init__).parameters)[1:]
+        if isinstance(agent, Agent) and type(agent).__init__ is not object.__init__
+        else []
+    )

@@ -1,0 +1,139 @@
+"""What an adversary is."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
+
+import numpy as np
+
+from bandit_envs import checks
+from bandit_envs.arrays import Ints, Keys, zeros
+from bandit_envs.board import Row, Seat
+from bandit_envs.engine import Stage, kernel
+from bandit_envs.losses import Form
+from bandit_envs.rules import Rules
+
+if TYPE_CHECKING:
+    from bandit_envs.adversaries.custom import LossFunctions
+
+MAX_PHASES = 10**5
+
+
+class Dealer(NamedTuple):
+    """An adversary at work on one batch of runs."""
+
+    deal: Sequence[Stage]  # fill the dealt row; they never see the seat
+    expected: Row | None = None  # the row's mean, where it is known
+    watch: Sequence[Stage] = ()  # after the round, an adaptive adversary notes the action
+    functions: LossFunctions | None = None  # convex losses that are a user's functions
+
+
+class Adversary:
+    """A recipe for losses. It holds no state: that lives in its `Dealer`, one for each batch."""
+
+    arms: ClassVar[bool] = True
+    convex: ClassVar[bool] = False
+    on_simplex: ClassVar[bool] = False
+
+    @classmethod
+    def plays(cls, convex: bool) -> bool:
+        return cls.convex if convex else cls.arms
+
+    @property
+    def adaptive(self) -> bool:
+        """Whether the losses depend on past actions."""
+        return False
+
+    @property
+    def size(self) -> int | None:
+        """The number of arms or coordinates, if the adversary fixes it."""
+        return None
+
+    @property
+    def rounds(self) -> int | None:
+        """The most rounds that the adversary can deal, if there is a limit."""
+        return None
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return ()
+
+    def declare(self, rules: Rules) -> dict[str, Any]:
+        """Check that the game suits the adversary, and return the bounds to put in its Rules."""
+        return {}
+
+    def form(self, rules: Rules) -> Form | None:
+        """How a row becomes a convex loss."""
+        return None
+
+    def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
+        raise NotImplementedError
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON-plain form, which the `adversary` keyword also takes."""
+        fields = dataclasses.asdict(self)  # type: ignore[call-overload]
+        return {name: np.asarray(value).tolist() for name, value in fields.items()}
+
+    def __str__(self) -> str:
+        fields = self.to_dict()
+        defaults = {field.name: field.default for field in dataclasses.fields(self)}  # type: ignore[arg-type]
+        changed = [
+            f"{name}={'[...]' if isinstance(value, list) else repr(value)}"
+            for name, value in fields.items()
+            if value != defaults[name]
+        ]
+        return str(fields["name"]) + (f"({', '.join(changed)})" if changed else "")
+
+
+NAMED: dict[str, type[Adversary]] = {}
+Kind = TypeVar("Kind", bound=type[Adversary])
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+def named(name: str) -> Callable[[Kind], Kind]:
+    """Make an adversary a frozen dataclass of its options, and offer it under `name`."""
+
+    def register(kind: Kind) -> Kind:
+        kind.__annotations__ = {"name": str, **kind.__annotations__}
+        setattr(kind, "name", dataclasses.field(default=name, init=False))  # noqa: B010
+        NAMED[name] = dataclasses.dataclass(frozen=True, kw_only=True)(kind)
+        return kind
+
+    return register
+
+
+class Clock(NamedTuple):
+    """Follows a game through its phases."""
+
+    starts: Ints  # each phase's first round, and then the horizon
+    begun: Ints  # one number: how many phases have begun
+
+    @classmethod
+    def of(cls, starts: Any, horizon: int) -> Clock:
+        return cls(np.append(np.asarray(starts, np.int64), horizon), zeros(1, dtype=np.int64))
+
+    @classmethod
+    def sharing(cls, lengths: Any, horizon: int) -> Clock:
+        """Phases that divide the horizon in proportion to `lengths`."""
+        ends = np.cumsum(lengths, dtype=np.float64)
+        return cls.of(np.rint(np.append(0, ends[:-1]) * horizon / ends[-1]), horizon)
+
+
+@kernel
+def new_phase(clock: Clock, t: int) -> int:
+    """The phase that begins in round t, or -1 if none does. Empty phases are passed over."""
+    phase = -1
+    while clock.begun[0] < len(clock.starts) - 1 and clock.starts[clock.begun[0]] <= t:
+        phase = clock.begun[0]
+        clock.begun[0] += 1
+    return phase
+
+
+def check_lengths(lengths: Any, count: int) -> None:
+    checks.whole("The number of phases", count, 1, MAX_PHASES)
+    if lengths is not None:
+        shares = checks.finite("lengths", lengths, (count,))
+        if shares.min() < 0 or shares.sum() <= 0:
+            raise ValueError(f"lengths must be non-negative and not all 0, but got {lengths}.")

@@ -1,0 +1,122 @@
+"""Checks on what users type. Each error says what was wrong, what arrived and what to do."""
+
+import difflib
+import inspect
+import math
+import numbers
+import operator
+import reprlib
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+
+from bandit_envs.arrays import Floats
+
+Made = TypeVar("Made")
+
+LARGEST = 1e100  # so that squares and sums stay finite
+
+
+def whole(name: str, value: Any, low: int = 0, high: int | None = None) -> int:
+    """Return `value` as an int between `low` and `high`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise ValueError(f"{name} must be a whole number (an int), but got {value!r}.")
+    number = operator.index(value)
+    if number < low:
+        raise ValueError(f"{name} must be at least {low}, but got {number}.")
+    if high is not None and number > high:
+        raise ValueError(f"{name} is {number:,}, but the limit is {high:,}.")
+    return number
+
+
+def real(name: str, value: Any, low: float = -LARGEST, high: float = LARGEST) -> float:
+    """Return `value` as a finite float between `low` and `high`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
+        raise ValueError(f"{name} must be a finite number, but got {value!r}.")
+    if not low <= float(value) <= high:
+        raise ValueError(f"{name} must be between {low:g} and {high:g}, but got {value!r}.")
+    return float(value)
+
+
+def positive(name: str, value: float | None) -> float | None:
+    """Check a hyper-parameter, for which None means "tune from the theory"."""
+    if value is not None and real(name, value) <= 0:
+        raise ValueError(
+            f"{name} must be positive, but got {value!r}. Leave it out to tune it from the theory."
+        )
+    return None if value is None else float(value)
+
+
+def fraction(name: str, value: float | None) -> float | None:
+    """Check an optional hyper-parameter in [0, 1]."""
+    return None if value is None else real(name, value, 0, 1)
+
+
+def interval(name: str, value: Any) -> tuple[float, float]:
+    """Return `value` as a pair (low, high) with low < high."""
+    low, high = finite(name, value, (2,)).tolist()
+    if low >= high:
+        raise ValueError(f"{name} must be (low, high) with low < high, but got {value!r}.")
+    return low, high
+
+
+def finite(name: str, value: Any, shape: tuple[int, ...] | None = None) -> Floats:
+    """Return `value` as an array of finite float64, of the given shape if there is one."""
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{name} must have rows of equal length.") from error
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must hold numbers, but got {reprlib.repr(value)}.")
+    if shape is not None and array.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, but has shape {array.shape}.")
+    array = array.astype(np.float64, copy=False)
+    if not np.abs(array).max(initial=0) <= LARGEST:
+        bad = array[~(np.abs(array) <= LARGEST)].flat[0]
+        raise ValueError(f"{name} must be finite (within {LARGEST:g}), but holds {bad}.")
+    return array
+
+
+def distribution(name: str, value: Any, shape: tuple[int, ...]) -> Floats:
+    """Return `value` as probabilities that sum to 1 along the last axis."""
+    array = finite(name, value, shape)
+    if array.min() < 0 or np.abs(array.sum(-1) - 1).max() > 1e-6:
+        raise ValueError(f"{name} must be non-negative and sum to 1, but got {array}.")
+    return array
+
+
+def arm(action: Any, n_arms: int) -> int:
+    """Return `action` as the number of an arm."""
+    try:
+        number = operator.index(action)
+    except TypeError:
+        number = -1
+    if not 0 <= number < n_arms:
+        raise ValueError(
+            f"The action must be an arm: one integer from 0 to {n_arms - 1}. Got {action!r}."
+        )
+    return number
+
+
+def one_of(what: str, name: Any, options: Collection[str]) -> str:
+    """Return `name` if it is among `options`; otherwise suggest the nearest."""
+    if isinstance(name, str) and name in options:
+        return name
+    spellings = {option.lower(): option for option in options}
+    nearest = difflib.get_close_matches(str(name).lower(), spellings, n=1)
+    hint = f" Did you mean {spellings[nearest[0]]!r}?" if nearest else ""
+    listed = ", ".join(list(options)[:30]) + (", ..." if len(options) > 30 else "")
+    raise ValueError(f"Unknown {what} {name!r}.{hint} Choose from: {listed or 'nothing'}.")
+
+
+def construct(kind: Callable[..., Made], options: Mapping[str, Any]) -> Made:
+    """Call `kind(**options)`, naming any option that is mistyped or missing."""
+    parameters = inspect.signature(kind).parameters
+    if not any(one.kind is one.VAR_KEYWORD for one in parameters.values()):
+        for name in options:
+            one_of(f"option of {kind.__name__}", name, parameters)
+    for name, one in parameters.items():
+        if one.default is one.empty and one.kind is not one.VAR_KEYWORD and name not in options:
+            raise ValueError(f"{kind.__name__} needs the option {name!r}.")
+    return kind(**options)

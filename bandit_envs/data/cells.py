@@ -1,0 +1,79 @@
+"""Numbers and dates as people type them."""
+
+import re
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bandit_envs.arrays import Floats
+
+# Currency signs and digit-group marks go; a typographic minus becomes a plain one.
+TIDY = str.maketrans(
+    {"\N{MINUS SIGN}": "-"} | dict.fromkeys("$€£¥'\N{RIGHT SINGLE QUOTATION MARK}")
+)
+SPACE = "[ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}]"
+NUMBER = {
+    decimal: re.compile(
+        rf"[+-]?{SPACE}?(?=[{decimal}]?\d)([1-9]\d{{0,2}}((?:[{group}]|{SPACE})\d{{3}})+|\d*)"
+        rf"([{decimal}]\d*)?([eE][+-]?\d+)?{SPACE}?%?"
+    )
+    for decimal, group in (".,", ",.")
+}
+DATE = re.compile(
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d|\d{4}[-/]\d\d$|\d\d?:\d\d"
+    r"|(\w+,? )?(\d\d?\.?[ -][^\W\d]{3,}\.?|[^\W\d]{3,}\.? \d\d?),?[ -]\d{2,4}|[^\W\d]{3,9}[ -]\d{4}$"
+)
+
+
+def reads_as(cell: str, decimal: str) -> bool:
+    return NUMBER[decimal].fullmatch(cell.translate(TIDY).strip()) is not None
+
+
+def is_number(cell: str) -> bool:
+    return reads_as(cell, ".") or reads_as(cell, ",")
+
+
+def is_date(cell: str) -> bool:
+    return DATE.match(cell) is not None and not is_number(cell)
+
+
+def to_number(cell: str, decimal: str) -> float:
+    """The cell's value, or NaN if it is not a number with that decimal mark."""
+    if not reads_as(cell, decimal):
+        return np.nan
+    digits = re.sub(rf"[^\d{decimal}eE+-]", "", cell.translate(TIDY)).replace(",", ".")
+    return float(digits) / (100 if "%" in cell else 1)
+
+
+def to_numbers(cells: Any, decimal: str) -> Floats:
+    """`to_number` for an array of cells."""
+    texts = cells.ravel().tolist()
+    try:  # plain numbers, which is nearly always all there is, need no patterns
+        if decimal == "," and "." in "".join(texts):
+            raise ValueError
+        plain = texts if decimal == "." else [text.replace(",", ".") for text in texts]
+        values = np.array(plain, float)
+    except ValueError:
+        values = np.array([to_number(text, decimal) for text in texts])
+    return values.reshape(cells.shape)
+
+
+def readings_of_dates(column: "pd.Series[Any]") -> list["pd.Series[Any]"]:
+    """Every way to read the whole column as dates: 01/02/2024 has two."""
+    if pd.api.types.is_numeric_dtype(column) or pd.api.types.is_datetime64_any_dtype(column):
+        return [column]
+    texts = column.astype(str)
+    if all(map(is_number, texts)):
+        return [texts.map(lambda cell: to_number(cell, "." if reads_as(cell, ".") else ","))]
+    orders = [False] if re.match(r"\d{4}", texts.iloc[0]) else [False, True]
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        for format in (None, "mixed"):
+            readings = [
+                pd.to_datetime(texts, errors="coerce", dayfirst=order, utc=True, format=format)
+                for order in orders
+            ]
+            if whole := [reading for reading in readings if reading.notna().all()]:
+                return whole
+    return []

@@ -1,0 +1,166 @@
+"""Opens a file and finds the table in it, below any title."""
+
+import csv
+import gzip
+import io
+import re
+import statistics
+import zipfile
+import zlib
+from pathlib import Path
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+
+from bandit_envs import checks
+from bandit_envs.data.cells import is_date, is_number
+from bandit_envs.data.frames import INDEX_NAME, from_frame
+from bandit_envs.data.sources import Numbers, Reading, from_array
+
+MAX_BYTES = 2**30
+Rows = dict[int, list[str]]  # the cells of each line that has any, by line number
+
+
+def read_file(path: Path, reading: Reading) -> Numbers:
+    source, suffix = f"{path.name}: ", path.suffix.lower()
+    checks.whole(f"The size of {path.name} in bytes", path.stat().st_size, 0, MAX_BYTES)
+    try:
+        if suffix == ".npy":
+            return from_array(np.load(path, allow_pickle=False), reading)
+        if suffix in (".parquet", ".pq"):
+            return from_frame(pd.read_parquet(path), reading, source)
+        is_workbook = suffix in (".xlsx", ".xlsm")
+        rows, delimiter = (
+            (sheet_rows(path, reading), "") if is_workbook else text_rows(path, reading)
+        )
+        frame = find_table(rows, reading)
+    except (
+        ValueError,
+        EOFError,
+        csv.Error,
+        gzip.BadGzipFile,
+        zlib.error,
+        zipfile.BadZipFile,
+    ) as error:
+        raise ValueError(source + str(error).removeprefix(source)) from error
+    frame.attrs["delimiter"] = delimiter  # between semicolons, 1.234 may be a thousand and more
+    return from_frame(frame, reading, source, row_numbers=frame.index)
+
+
+def sheet_rows(path: Path, reading: Reading) -> Rows:
+    with pd.ExcelFile(path) as book:
+        sheets = {
+            name: book.parse(name, header=None, dtype=str, na_filter=False)
+            for name in book.sheet_names
+        }
+    names = [str(name) for name in sheets]
+    used = [str(name) for name, sheet in sheets.items() if sheet.size]
+    if reading.sheet is None and len(used) > 1:
+        raise ValueError(f"the workbook has the sheets {used}. Choose one with sheet=...")
+    chosen = (used or names)[0] if reading.sheet is None else reading.sheet
+    if isinstance(chosen, int):
+        chosen = names[checks.whole("sheet", chosen, 0, len(names) - 1)]
+    return filled_rows(sheets[checks.one_of("sheet", chosen, names)].to_numpy().tolist(), reading)
+
+
+def text_rows(path: Path, reading: Reading) -> tuple[Rows, str]:
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    checks.whole("the unpacked size in bytes", len(data), 0, MAX_BYTES)
+    decoded = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if decoded is None:
+        raise ValueError(
+            "this is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV or xlsx."
+        )
+    lines = io.StringIO(str(decoded), newline=None).readlines()
+    sample = [line for line in lines[-50:] if line.strip()][-5:] or [""]
+    delimiter = next((mark for mark in "\t;|," if typical_width(sample, mark) > 1), " ")
+    if delimiter == "," and reading.decimal == "," and '"' not in sample[-1]:
+        delimiter = " "  # every comma is a decimal mark
+    if delimiter == " " and typical_width(sample, " ") == 1:
+        delimiter = "\t"  # one column, whose name may hold spaces
+    return filled_rows(split(lines, delimiter), reading), delimiter
+
+
+def split(lines: list[str], delimiter: str) -> list[list[str]]:
+    if delimiter == " ":
+        lines = [line.strip() for line in lines]
+    return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+
+
+def typical_width(lines: list[str], delimiter: str) -> float:
+    return statistics.median_high(map(len, split(lines, delimiter)))
+
+
+def filled_rows(rows: list[list[str]], reading: Reading) -> Rows:
+    stripped = ([cell.strip() for cell in row] for row in rows)
+    return {
+        line: row for line, row in enumerate(stripped, 1) if line > reading.skip_rows and any(row)
+    }
+
+
+def find_table(rows: Rows, reading: Reading) -> pd.DataFrame:
+    """The table as text, indexed by line. Without a header, its columns are numbered."""
+    if not rows:
+        raise ValueError("there is no table in it.")
+    cells = pd.DataFrame(list(rows.values()), index=list(rows), dtype=object).fillna("")
+    filled = (cells != "").to_numpy()
+    # The table starts at the first row as wide as the usual one; an index may have no name.
+    usual = filled[len(filled) // 2 :].mean(0) >= 0.5
+    needed = np.flatnonzero(usual)[int(usual.sum() > 1) :]
+    first = int(filled[:, needed].all(1).argmax())
+    while reading.header is None and starts_anew(cells, first):
+        first += 1
+    titles = cells.iloc[:first].to_numpy()
+    cells = cells.iloc[first:, filled[first:].any(0)]
+    header = reading.header if reading.header is not None else has_header(cells)
+    for line, row in zip(rows, titles, strict=False):
+        opening = next(cell for cell in row if cell)
+        if is_number(opening) or (reading.header is None and not header):
+            raise ValueError(
+                f"row {line} has fewer cells than the rows below it. Fill it in, or if it is a "
+                f"title, pass skip_rows={cells.index[0] - 1}."
+            )
+    if not header:
+        return cells.set_axis(range(cells.shape[1]), axis=1)
+    return cells.iloc[1:].set_axis([" ".join(name.split()) for name in cells.iloc[0]], axis=1)
+
+
+def starts_anew(cells: pd.DataFrame, row: int) -> bool:
+    """Whether `row` is still part of the title: a comment, or text set apart from a later header."""
+    if row + 2 >= len(cells) or is_number(cells.iloc[row].iloc[0]):
+        return False
+    wordy = [
+        not any(map(is_number, cells.iloc[i])) for i in range(row + 1, min(row + 9, len(cells)))
+    ]
+    headers = [row + 1 + i for i, text in enumerate(wordy) if text]
+    if not headers or is_date(cells.iloc[row].iloc[0]) or is_date(cells.iloc[headers[-1]].iloc[0]):
+        return False
+    set_apart = cells.index[headers[-1]] - cells.index[row] > headers[-1] - row
+    all_titles = not any(is_number(cells.iloc[i].iloc[0]) for i in range(row, headers[-1]))
+    return all_titles and bool(set_apart or str(cells.iloc[row].iloc[0]).startswith("#"))
+
+
+def has_header(cells: pd.DataFrame) -> bool:
+    first, line = cells.iloc[0].tolist(), cells.index[0]
+    below = cells.iloc[1:20].to_numpy()
+    numeric = [i for i in range(len(first)) if any(map(is_number, below[:, i]))] or range(
+        len(first)
+    )
+    numbers = [first[i] for i in numeric if is_number(first[i])]
+    if not numbers:
+        return True
+    whole = [int(cell) for cell in numbers if re.fullmatch(r"\d+", cell)]
+    distinct = len(set(whole)) == len(numbers)
+    if distinct and INDEX_NAME.fullmatch(first[0]):
+        return True
+    counting = whole in (list(range(len(whole))), list(range(1, len(whole) + 1)))
+    unlike = (
+        not any(re.fullmatch(r"\d+", cell) for cell in below[:, numeric].flat) and len(below) > 2
+    )
+    if distinct and len(numbers) > 1 and (counting or unlike):
+        raise ValueError(
+            f"row {line} ({', '.join(first[:6])}) could be names or data. Pass header=True or False."
+        )
+    return False

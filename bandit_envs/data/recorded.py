@@ -1,0 +1,120 @@
+"""What the adversaries made from data share: a row for each round, the same in every run."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from bandit_envs import checks
+from bandit_envs.adversaries.base import Adversary, Dealer
+from bandit_envs.arrays import Floats, Keys
+from bandit_envs.board import Row, Seat
+from bandit_envs.engine import Stage, kernel
+from bandit_envs.geometry import fill
+from bandit_envs.losses import ABSOLUTE, HINGE, LINEAR, SQUARE, Form, link, slope
+from bandit_envs.rules import Rules
+
+
+class Recorded(Adversary):
+    """Round t's convex loss is scale * link(rows[t] . w, outcomes[t]); arm i's is that at w = e_i."""
+
+    convex = True
+    name: ClassVar[str]
+    family = LINEAR
+    scale = 1.0
+
+    def __init__(self, rows: Floats, names: Sequence[str], outcomes: Floats | None = None) -> None:
+        self.rows, self.names = np.array(rows, order="C"), tuple(names)
+        self.outcomes = np.zeros(len(rows)) if outcomes is None else outcomes.copy()
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str], *arguments: Any, **options: Any) -> Self:
+        """Read a CSV, TSV, gzip, Parquet, xlsx or npy file. The options are the constructor's."""
+        return cls(path, *arguments, **options)  # type: ignore[arg-type]
+
+    @property
+    def size(self) -> int:
+        return self.rows.shape[1]
+
+    @property
+    def rounds(self) -> int:
+        return len(self.rows)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.names
+
+    def arm_losses(self) -> Floats:
+        if self.family == LINEAR and self.scale == 1:
+            return self.rows
+        return np.asarray(self.scale * link(self.family, self.rows, self.outcomes[:, None]))
+
+    def measure_ranges(self, rules: Rules) -> tuple[Floats, Floats]:
+        """The least and the greatest rows[t] . w over the domain, for each round."""
+        if rules.domain is None or rules.domain.name == "simplex":
+            return self.rows.min(1), self.rows.max(1)
+        middle = self.rows @ rules.domain.centre
+        least = (self.rows * rules.domain.linear_min(self.rows)).sum(1)
+        return least, 2 * middle - least
+
+    def loss_ranges(self, rules: Rules) -> tuple[Floats, Floats]:
+        """The least and the greatest loss over the domain, for each round."""
+        ends = self.measure_ranges(rules)
+        candidates = (
+            [*ends, np.clip(self.outcomes, *ends)] if self.family in (SQUARE, ABSOLUTE) else ends
+        )
+        losses = self.scale * link(self.family, np.array(candidates), self.outcomes)
+        return losses.min(0), losses.max(0)
+
+    def declare(self, rules: Rules) -> dict[str, Any]:
+        if rules.domain is None:
+            return {"loss_bounds": own_range(self.arm_losses())}
+        if self.family in (ABSOLUTE, HINGE) and rules.domain.name == "ball":
+            raise ValueError(
+                "Absolute and hinge loss need domain='box' or 'simplex', where the best point is a "
+                "linear programme. On the ball, use square or logistic loss."
+            )
+        # A convex link's slope is monotone, so its extremes are at the ends of the range. The ends
+        # move out a hair because a slope jumps at a kink, and rounding may put a point past it.
+        least, most = self.measure_ranges(rules)
+        hair = 1e-9 * np.maximum(np.abs(least), np.abs(most)) * (self.family in (ABSOLUTE, HINGE))
+        slopes = self.scale * slope(
+            self.family, np.array([least - hair, most + hair]), self.outcomes
+        )
+        lengths = np.linalg.norm(rules.domain.along(self.rows), axis=1)
+        extremes = np.array([self.rows.min(1), self.rows.max(1)])
+        return {
+            "loss_bounds": own_range(np.array(self.loss_ranges(rules))),
+            "lipschitz": float((np.abs(slopes) * lengths).max()),
+            "gradient_bounds": own_range(slopes[:, None] * extremes),
+            "smoothness": 0.0 if self.family == LINEAR else None,
+        }
+
+    def form(self, rules: Rules) -> Form:
+        return Form(self.family, float(self.scale), np.zeros(self.size))
+
+    def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
+        rows = self.rows if rules.convex else self.arm_losses()
+        return Dealer([Stage(replay, rows, self.outcomes, dealt)], dealt)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.name, "names": list(self.names) or None}
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.rounds} x {self.size})"
+
+
+@kernel
+def replay(t: int, rows: Floats, outcomes: Floats, dealt: Row) -> None:
+    for i in range(len(dealt.values)):
+        fill(dealt.values[i], rows[t, i])
+    fill(dealt.label, outcomes[t])
+
+
+def own_range(values: Floats) -> tuple[float, float]:
+    """The range of `values`, widened if they are all the same."""
+    low, high = float(values.min()), float(values.max())
+    return checks.interval(
+        "The data's range", (low, high if high > low else low + max(1, abs(low)))
+    )

@@ -1,0 +1,128 @@
+"""Gives every kernel the same C signature, so that one compiled loop can call them all.
+
+A kernel's arguments are flattened once into 64-bit words. Its entry point, `entry(words, t)`,
+rebuilds them from those words, which costs nothing next to a call from Python.
+"""
+
+import functools
+import struct
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.ccallback import CFunc
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+from bandit_envs.arrays import Ints
+from bandit_envs.engine.compiler import OPTIONS, DiskCache
+from bandit_envs.engine.fingerprint import fingerprint
+
+WORD = ir.IntType(64)
+# A scalar's type, an array's (dtype, ndim, last axis is 1), or a tuple's (class, members).
+Layout = Any
+
+
+def flatten(value: Any, words: list[int]) -> Layout:
+    """Append the words that describe `value`, and return its layout."""
+    if isinstance(value, np.ndarray):
+        if not value.flags.c_contiguous or value.itemsize != 8:
+            raise TypeError("Kernels take C-contiguous arrays of 64-bit numbers.")
+        words += (value.ctypes.data, *value.shape)
+        return value.dtype, value.ndim, value.shape[-1] == 1
+    if isinstance(value, tuple):
+        return type(value), tuple([flatten(member, words) for member in value])
+    if isinstance(value, float):
+        words += struct.unpack("q", struct.pack("d", value))
+        return float
+    words.append(value.__index__())
+    return int
+
+
+def numba_type(layout: Layout) -> Any:
+    if layout is int or layout is float:
+        return numba.typeof(layout())
+    if isinstance(layout[0], np.dtype):
+        return types.Array(numba.from_dtype(layout[0]), layout[1], "C")
+    return types.BaseTuple.from_types([numba_type(member) for member in layout[1]], layout[0])
+
+
+def rebuild(layout: Layout, next_word: Callable[[], Any], context: Any, builder: Any) -> Any:
+    """Emit the code that undoes `flatten`."""
+    kind = numba_type(layout)
+    if layout is int or layout is float:
+        return builder.bitcast(next_word(), context.get_value_type(kind))
+    if not isinstance(kind, types.Array):
+        members = [rebuild(member, next_word, context, builder) for member in layout[1]]
+        return context.make_tuple(builder, kind, members)
+    array = context.make_array(kind)(context, builder)
+    data = builder.inttoptr(next_word(), array.data.type)
+    shape = [next_word() for _ in range(kind.ndim)]
+    if layout[2]:
+        shape[-1] = WORD(1)  # a batch of one: knowing it, LLVM deletes the loops over runs
+    strides = [WORD(8)]
+    for length in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], length))
+    populate_array(array, data=data, shape=shape, strides=strides, itemsize=8, meminfo=None)
+    return array._getvalue()
+
+
+@functools.cache
+def entry_point(function: Callable[..., None], layout: Layout) -> Any:
+    """Compile `function(t, *arguments)` as the C function `entry(words, t)`."""
+
+    def typed_arguments(typing_context: Any, words: Any) -> Any:
+        def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            first = builder.inttoptr(values[0], WORD.as_pointer())
+            positions = iter(range(2**31))
+
+            def next_word() -> Any:
+                return builder.load(builder.gep(first, [WORD(next(positions))]))
+
+            return rebuild(layout, next_word, context, builder)
+
+        return numba_type(layout)(words), codegen
+
+    arguments = intrinsic(typed_arguments)
+
+    def entry(words: int, t: int) -> None:
+        function(t, *arguments(words))
+
+    code = fingerprint(function) + fingerprint(field_names(layout))
+    entry.__qualname__ = f"{function.__name__}_{code}"  # symbols are shared across the process
+    compiled = CFunc(entry, ((types.int64, types.int64), types.void), {}, dict(OPTIONS))
+    compiled._cache = DiskCache(code)
+    compiled.compile()
+    return compiled
+
+
+def field_names(layout: Layout) -> Any:
+    """Spell a layout out, so that reordering a record's fields changes the cache key."""
+    if isinstance(layout, tuple) and isinstance(layout[0], type):
+        return getattr(layout[0], "_fields", ()), tuple(map(field_names, layout[1]))
+    return repr(layout)
+
+
+def typed_call(typing_context: Any, entry: Any, words: Any, t: Any) -> Any:
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        pointer = ir.FunctionType(ir.VoidType(), [WORD, WORD]).as_pointer()
+        builder.call(builder.inttoptr(values[0], pointer), values[1:])
+
+    return types.void(types.int64, types.int64, types.int64), codegen
+
+
+call = intrinsic(typed_call)
+
+
+def run_rounds(calls: Ints, start: int, stop: int) -> None:
+    """The one loop over rounds. A row of `calls` is (entry point, words, period)."""
+    for t in range(start, stop):
+        for i in range(len(calls)):
+            if calls[i, 2] == 1 or (t + 1) % calls[i, 2] == 0:
+                call(calls[i, 0], calls[i, 1], t)
+
+
+RUN_ROUNDS = (types.int64[:, ::1], types.int64, types.int64)

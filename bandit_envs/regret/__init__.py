@@ -1,0 +1,1 @@
+"""Regret: what a player paid, minus what a comparator would have paid."""

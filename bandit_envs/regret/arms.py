@@ -1,0 +1,93 @@
+"""Comparators in games of arms."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bandit_envs.arrays import Floats, zeros
+from bandit_envs.board import Row, Seat
+from bandit_envs.engine import Stage, kernel
+from bandit_envs.game import Game
+from bandit_envs.geometry import column_minima
+from bandit_envs.regret.hindsight import ClosedForm, Marks
+
+
+class Totals(NamedTuple):
+    losses: Floats  # (arms, runs): the total loss of each rival
+
+
+@kernel
+def add_losses(t: int, row: Row, totals: Totals) -> None:
+    for arm in range(row.values.shape[0]):
+        for run in range(row.values.shape[1]):
+            totals.losses[arm, run] += row.values[arm, run]
+
+
+@kernel
+def find_least(t: int, totals: Totals, least: Marks) -> None:
+    column_minima(totals.losses, least.now)
+
+
+class BestArm(ClosedForm):
+    """The arm with the least total in `totals`, which the stages of `tally` keep."""
+
+    def __init__(self, least: Marks, totals: Totals, tally: list[Stage]) -> None:
+        super().__init__(least, tally, [Stage(find_least, totals, least)])
+        self.totals = totals
+
+    def actions(self) -> Any:
+        return self.totals.losses.argmin(0)
+
+
+def best_fixed_arm(row: Row, least: Marks) -> BestArm:
+    totals = Totals(zeros(*row.values.shape))
+    return BestArm(least, totals, [Stage(add_losses, row, totals)])
+
+
+def best_constant_policy(game: Game, least: Marks) -> BestArm:
+    """Replay the adversary once for each arm, on the same random numbers, against that arm."""
+    n_arms = game.setup.rules.size
+    replay = Game(game.setup, np.tile(game.keys, n_arms))
+    replay.seat.arm[:] = np.repeat(np.arange(n_arms), game.runs)
+    totals = Totals(zeros(n_arms, game.runs))
+    return BestArm(least, totals, [*replay.stages, Stage(add_replayed, replay.seat, totals)])
+
+
+@kernel
+def add_replayed(t: int, replay: Seat, totals: Totals) -> None:
+    n_arms, runs = totals.losses.shape
+    for arm in range(n_arms):
+        paid = replay.loss[arm * runs :]
+        for run in range(runs):
+            totals.losses[arm, run] += paid[run]
+
+
+def best_arm_each_round(row: Row, least: Marks) -> ClosedForm:
+    return ClosedForm(least, [Stage(add_least_loss, row, least, zeros(len(least.now)))], [])
+
+
+@kernel
+def add_least_loss(t: int, row: Row, least: Marks, smallest: Floats) -> None:
+    column_minima(row.values, smallest)
+    for run in range(len(smallest)):
+        least.now[run] += smallest[run]
+
+
+def best_switching_sequence(row: Row, least: Marks, switches: int) -> ClosedForm:
+    value = zeros(switches + 1, *row.values.shape)
+    return ClosedForm(least, [Stage(extend_sequences, row, value, least)], [])
+
+
+@kernel
+def extend_sequences(t: int, row: Row, value: Floats, least: Marks) -> None:
+    """value[s, i] is the least loss of a sequence that ends on arm i after at most s switches."""
+    allowances, n_arms, runs = value.shape
+    for s in range(allowances - 1, -1, -1):
+        switched = least.now
+        column_minima(value[max(s - 1, 0)], switched)
+        for arm in range(n_arms):
+            for run in range(runs):
+                stayed = value[s, arm, run]
+                before = min(stayed, switched[run]) if s > 0 else stayed
+                value[s, arm, run] = before + row.values[arm, run]
+    column_minima(value[allowances - 1], least.now)

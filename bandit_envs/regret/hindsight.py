@@ -1,0 +1,99 @@
+"""What every comparator offers to the ledger."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bandit_envs.arrays import Floats, Ints, zeros
+from bandit_envs.engine import Program, Stage, kernel
+
+CURVE_POINTS = 100
+
+
+@dataclass(frozen=True)
+class Comparator:
+    """The best choice in hindsight.
+
+    Attributes:
+        action: The best arm or point; None for a comparator that moves.
+        loss: Its total loss.
+        gap: A proved bound on how much lower the true minimum can be: 0 for a closed form, and
+            infinite where nothing can be proved. True regret is at most the reported one plus this.
+        certified: Whether the gap is below 1e-6, or 1e-6 of the loss range if that exceeds 1.
+        label: The best arm's name, or the point's largest coordinates by name.
+    """
+
+    action: Any
+    loss: float
+    gap: float
+    certified: bool
+    label: str
+
+
+class Best(NamedTuple):
+    """The comparators of a batch."""
+
+    loss: Floats  # (runs,)
+    gap: Floats  # (runs,)
+    actions: Any = None  # (runs,) arms or (runs, dim) points
+
+
+class Marks(NamedTuple):
+    """A running figure for each run, and its value after every `stride` rounds."""
+
+    now: Floats
+    past: Floats
+    stride: int
+
+    @classmethod
+    def empty(cls, runs: int, stride: int) -> "Marks":
+        return cls(zeros(runs), zeros(CURVE_POINTS, runs), stride)
+
+    def stage(self) -> Stage:
+        return Stage(mark, self, every=self.stride)
+
+    def at(self, rounds: Ints) -> Floats:
+        """The figure at `rounds`: multiples of the stride, and then the present."""
+        return np.vstack([self.past[: len(rounds) - 1], self.now])
+
+
+@kernel
+def mark(t: int, marks: Marks) -> None:
+    for run in range(len(marks.now)):
+        marks.past[t // marks.stride, run] = marks.now[run]
+
+
+class Hindsight:
+    """Finds the comparator of every run in a batch. Its `stages` follow each round."""
+
+    stages: Sequence[Stage] = ()
+
+    def best(self, rounds: int) -> Best:
+        """The comparators now, when `rounds` rounds have been played."""
+        raise NotImplementedError
+
+    def curve(self, rounds: Ints) -> Floats:
+        """The comparators' losses at the checkpoints `rounds`, of shape (checkpoints, runs)."""
+        return np.array([self.best(t).loss for t in rounds.tolist()])
+
+
+class ClosedForm(Hindsight):
+    """A comparator that streams: `tally` keeps sums, from which `settle` fills `least.now`."""
+
+    def __init__(self, least: Marks, tally: list[Stage], settle: list[Stage]) -> None:
+        self.least, self.settle = least, Program(settle)
+        periodic = [stage.at_intervals(least.stride) for stage in settle]
+        self.stages = [*tally, *periodic, least.stage()]
+
+    def actions(self) -> Any:
+        return None
+
+    def best(self, rounds: int) -> Best:
+        self.settle.run(rounds - 1, rounds)
+        return Best(self.least.now.copy(), np.zeros_like(self.least.now), self.actions())
+
+    def curve(self, rounds: Ints) -> Floats:
+        self.best(int(rounds[-1]))
+        return self.least.at(rounds)

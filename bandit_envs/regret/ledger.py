@@ -1,0 +1,172 @@
+"""Keeps the regret of a batch of runs. The wrappers and `compare` all use this one ledger."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bandit_envs.arrays import Floats, Ints, zeros
+from bandit_envs.board import Row, Seat
+from bandit_envs.engine import Stage, kernel
+from bandit_envs.game import Game
+from bandit_envs.game_setup import Setup
+from bandit_envs.geometry import inner_products
+from bandit_envs.losses import LINEAR, Form, evaluate
+from bandit_envs.regret import arms, points
+from bandit_envs.regret.hindsight import CURVE_POINTS, Best, Comparator, Hindsight, Marks
+from bandit_envs.regret.kinds import ARMS_ONLY, Kind
+
+CERTIFIED_GAP = 1e-6
+SLOW_CURVE_POINTS = 10  # where each point of each run's curve needs its own solve in Python
+
+
+class Curve(NamedTuple):
+    """Regret after each of `rounds`: evenly spaced checkpoints, and last the present round."""
+
+    rounds: Ints
+    regret: Floats
+
+
+class Ledger:
+    """Run `stages` after each round of `game`; then ask about the rounds played so far."""
+
+    def __init__(self, game: Game, kind: Kind) -> None:
+        self.game, self.kind, rules = game, kind, game.setup.rules
+        if rules.convex and kind.name in ARMS_ONLY:
+            raise ValueError(
+                f"{kind} is defined for arms only. Use 'realised', 'pseudo' or 'dynamic'."
+            )
+        row = game.dealer.expected if kind.name == "pseudo" else game.dealt
+        if row is None:
+            raise ValueError(
+                f"Pseudo-regret needs mean losses that are fixed in advance, and the adversary "
+                f"{game.setup.adversary} has none that are known. Use kind='realised'."
+            )
+        n_points = CURVE_POINTS if game.dealer.functions is None else SLOW_CURVE_POINTS
+        self.stride = -(-rules.known("horizon") // n_points)
+        self.paid = Marks.empty(game.runs, self.stride)
+        self.hindsight = self._hindsight(row)
+        self.stages = [self._charge(row), self.paid.stage(), *self.hindsight.stages]
+
+    def _charge(self, row: Row) -> Stage:
+        game, seat = self.game, self.game.seat
+        if self.kind.name == "mixture":
+            return Stage(charge_mixture, row, seat, self.paid, zeros(game.runs))
+        if row is game.dealt:
+            return Stage(charge_loss, seat, self.paid)
+        if game.setup.form is None:
+            return Stage(charge_mean_of_arm, row, seat, self.paid)
+        return Stage(charge_mean_at_points, game.setup.form, row, seat, self.paid, zeros(game.runs))
+
+    def _hindsight(self, row: Row) -> Hindsight:
+        game, setup, kind = self.game, self.game.setup, self.kind
+        least, dynamic = Marks.empty(game.runs, self.stride), kind.name == "dynamic"
+        if not setup.rules.convex:
+            if kind.switches is not None:
+                switches = min(kind.switches, setup.rules.known("horizon") - 1)
+                return arms.best_switching_sequence(row, least, switches)
+            if kind.name == "policy" and setup.adversary.adaptive:
+                return arms.best_constant_policy(game, least)
+            return (arms.best_arm_each_round if dynamic else arms.best_fixed_arm)(row, least)
+        if setup.form is not None and setup.form.family <= LINEAR:
+            return (
+                points.best_point_each_round(game, least)
+                if dynamic
+                else points.BestPoint(game, row, least)
+            )
+
+        from bandit_envs.regret import solved  # SciPy is slow to import
+
+        if game.dealer.functions is not None:
+            return solved.BestOnFunctions(game.dealer.functions, dynamic)
+        return solved.BestOnData(setup, setup.adversary, game.runs, dynamic)  # type: ignore[arg-type]
+
+    def best(self, rounds: int) -> Best:
+        if rounds == 0:
+            return Best(np.zeros(self.game.runs), np.zeros(self.game.runs))
+        return self.hindsight.best(rounds)
+
+    def regret(self, rounds: int) -> Floats:
+        return self.paid.now - self.best(rounds).loss
+
+    def figures(self, rounds: int) -> dict[str, Floats]:
+        """What goes into `info` on the last step."""
+        best = self.best(rounds)
+        return {
+            "regret": self.paid.now - best.loss,
+            "total_loss": self.paid.now.copy(),
+            "comparator_loss": best.loss,
+            "comparator_gap": best.gap,
+        }
+
+    def checkpoints(self, rounds: int) -> Ints:
+        return np.append(np.arange(self.stride, rounds, self.stride), rounds)
+
+    def curve(self, rounds: int) -> Curve:
+        """The regret curves, of shape (checkpoints, runs)."""
+        at = self.checkpoints(rounds)
+        return Curve(at, self.paid.at(at) - (self.hindsight.curve(at) if rounds else 0))
+
+    def comparators(self, rounds: int) -> list[Comparator]:
+        best = self.best(rounds)
+        return [describe(self.game.setup, best, run) for run in range(self.game.runs)]
+
+
+def check_kind(setup: Setup, kind: Kind) -> Kind:
+    """Return `kind` if the game has that kind of regret. A ledger that cannot open says why."""
+    Ledger(Game(setup, np.zeros(1, np.uint64)), kind)
+    return kind
+
+
+def describe(setup: Setup, best: Best, run: int) -> Comparator:
+    action = None if best.actions is None else best.actions[run]
+    if action is not None and not setup.rules.convex:
+        action = int(action)
+    gap = float(best.gap[run])
+    return Comparator(
+        action, float(best.loss[run]), gap, certified(setup, gap), label(setup, action)
+    )
+
+
+def certified(setup: Setup, gap: float) -> bool:
+    return gap <= CERTIFIED_GAP * max(1.0, setup.rules.span)
+
+
+def label(setup: Setup, action: int | Floats | None) -> str:
+    if action is None:
+        return ""
+    if isinstance(action, int):
+        return setup.labels[action]
+    sizes = np.abs(action)
+    largest = [i for i in np.argsort(-sizes, kind="stable") if sizes[i] >= 1e-6 * sizes.max()]
+    named = setup.adversary.labels or [f"w[{i}]" for i in range(len(action))]
+    shown = [f"{named[i]} {action[i]:.4g}" for i in largest[:6]]
+    return ", ".join(shown + ["..."] * (len(largest) > 6))
+
+
+@kernel
+def charge_loss(t: int, seat: Seat, paid: Marks) -> None:
+    for run in range(len(paid.now)):
+        paid.now[run] += seat.loss[run]
+
+
+@kernel
+def charge_mixture(t: int, row: Row, seat: Seat, paid: Marks, mixed: Floats) -> None:
+    inner_products(seat.probabilities, row.values, mixed)
+    for run in range(len(paid.now)):
+        paid.now[run] += mixed[run]
+
+
+@kernel
+def charge_mean_of_arm(t: int, means: Row, seat: Seat, paid: Marks) -> None:
+    for run in range(len(paid.now)):
+        paid.now[run] += means.values[seat.arm[run], run]
+
+
+@kernel
+def charge_mean_at_points(
+    t: int, form: Form, means: Row, seat: Seat, paid: Marks, values: Floats
+) -> None:
+    for which in range(len(seat.points)):
+        evaluate(form, means, seat.points[which], values)
+        for run in range(len(paid.now)):
+            paid.now[run] += values[run] / len(seat.points)

@@ -1,0 +1,99 @@
+"""Comparators that need a solver: losses made from data, and a user's own functions."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from bandit_envs.adversaries.custom import LossFunctions, value_and_gradient
+from bandit_envs.arrays import Floats
+from bandit_envs.data.recorded import Recorded
+from bandit_envs.game_setup import Setup
+from bandit_envs.losses import ABSOLUTE, HINGE, link, slope
+from bandit_envs.regret import solver
+from bandit_envs.regret.hindsight import Best, Hindsight
+from bandit_envs.regret.solver import Solution
+from bandit_envs.rules import Rules
+
+
+class BestOnData(Hindsight):
+    """Every run faces the same rows, so each prefix is solved once and kept in the setup."""
+
+    def __init__(self, setup: Setup, data: Recorded, runs: int, dynamic: bool) -> None:
+        self.setup, self.data, self.runs = setup, data, runs
+        self.each_round = data.loss_ranges(setup.rules)[0].cumsum() if dynamic else None
+
+    def best(self, rounds: int) -> Best:
+        if self.each_round is not None:
+            return Best(np.full(self.runs, self.each_round[rounds - 1]), np.zeros(self.runs))
+        if rounds not in self.setup.solved:
+            if len(self.setup.solved) > 1000:  # someone is reading regret in every round
+                self.setup.solved.clear()
+            self.setup.solved[rounds] = self.solve(rounds)
+        point, loss, gap = self.setup.solved[rounds]
+        return Best(
+            np.full(self.runs, loss), np.full(self.runs, gap), np.tile(point, (self.runs, 1))
+        )
+
+    def solve(self, rounds: int) -> Solution:
+        rules, data = self.setup.rules, self.data
+        z, y, domain = data.rows[:rounds], data.outcomes[:rounds], rules.known("domain")
+        if data.family in (ABSOLUTE, HINGE):
+            terms = (
+                (z, -y, -1.0)
+                if data.family == ABSOLUTE
+                else (-y[:, None] * z, np.ones(rounds), 0.0)
+            )
+            point, loss, gap = solver.minimise_piecewise_linear(*terms, domain)
+            return Solution(point, data.scale * loss, data.scale * gap)
+
+        def total_loss(w: Floats) -> tuple[float, Floats]:
+            s = z @ w
+            value, gradient = link(data.family, s, y).sum(), slope(data.family, s, y) @ z
+            return data.scale * float(value), data.scale * gradient
+
+        return solver.minimise_smooth(total_loss, domain, rules.span)
+
+
+class BestOnFunctions(Hindsight):
+    """Each run has its own functions. Without their gradients, no gap can be proved."""
+
+    def __init__(self, functions: LossFunctions, dynamic: bool) -> None:
+        self.functions, self.dynamic = functions, dynamic
+        self.each_round: list[list[Solution]] = [[] for _ in functions.history]
+        self.latest: tuple[int, Best] | None = None
+
+    def best(self, rounds: int) -> Best:
+        if self.latest is None or self.latest[0] != rounds:
+            solutions = [self.solve(run, rounds) for run in range(len(self.each_round))]
+            points, losses, gaps = map(np.array, zip(*solutions, strict=True))
+            self.latest = rounds, Best(losses, gaps, None if self.dynamic else points)
+        return self.latest[1]
+
+    def solve(self, run: int, rounds: int) -> Solution:
+        rules, losses = self.functions.rules, self.functions.unchanged(run, rounds)
+        if not self.dynamic:
+            return minimise_sum(losses, rules)
+        solved = self.each_round[run]
+        solved += [minimise_sum([loss], rules) for loss in losses[len(solved) :]]
+        points, values, gaps = zip(*solved[:rounds], strict=True)
+        return Solution(points[-1], sum(values), sum(gaps))
+
+
+def minimise_sum(losses: Sequence[Callable[[Floats], Any]], rules: Rules) -> Solution:
+    domain = rules.known("domain")
+
+    def total(w: Floats) -> tuple[float, Any]:
+        values, gradients = zip(*(value_and_gradient(loss, w) for loss in losses), strict=True)
+        return math.fsum(values), None if any(g is None for g in gradients) else np.sum(
+            gradients, 0
+        )
+
+    if total(domain.centre)[1] is not None:
+        return solver.minimise_smooth(total, domain, rules.span)
+    point = domain.centre
+    if domain.degrees:
+        found = solver.descend_with_slsqp(lambda w: total(w)[0], domain, point, rules.span, False)
+        point = domain.project(found)
+    return Solution(point, total(point)[0], math.inf)

@@ -1,0 +1,110 @@
+"""What a player may know before the first round."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from bandit_envs import checks
+
+if TYPE_CHECKING:
+    from bandit_envs.domains import Domain
+
+# id: (is it convex?, feedback)
+IDS = {
+    "AdversarialBandit-v0": (False, "bandit"),
+    "ExpertAdvice-v0": (False, "full"),
+    "ConvexBandit-v0": (True, "bandit"),
+    "TwoPointConvexBandit-v0": (True, "two-point"),
+    "OnlineConvex-v0": (True, "gradient"),
+}
+FEEDBACKS = ("bandit", "full", "two-point", "gradient")
+MAX_ARMS, MAX_DIM, MAX_HORIZON = 10**6, 10**5, 10**10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """The public facts of a game. Give `n_arms` or `domain`; write one by hand to play with no env.
+
+    Attributes:
+        n_arms: K, in a game of arms or experts.
+        domain: W, in a convex game: a `Ball`, `Box` or `Simplex`.
+        horizon: T, the number of rounds, or None if the game has no known end.
+        feedback: "bandit", "full" (arms only), "two-point" or "gradient" (convex only).
+        loss_bounds: (low, high), which no loss leaves.
+        lipschitz: L, a bound on the Euclidean norm of a gradient, within the domain's plane.
+        gradient_bounds: (low, high), which no coordinate of a gradient leaves.
+        strong_convexity: sigma, the least curvature of a loss.
+        smoothness: beta, the greatest curvature of a loss; 0 for linear losses.
+    """
+
+    n_arms: int | None = None
+    domain: Domain | None = None
+    horizon: int | None = None
+    feedback: str = "bandit"
+    loss_bounds: tuple[float, float] = (0.0, 1.0)
+    lipschitz: float | None = None
+    gradient_bounds: tuple[float, float] | None = None
+    strong_convexity: float | None = None
+    smoothness: float | None = None
+
+    def __post_init__(self) -> None:
+        if (self.n_arms is None) == (self.domain is None):
+            raise ValueError("Rules need either n_arms or a domain, and not both.")
+        if self.domain is not None and not hasattr(self.domain, "project"):
+            raise ValueError(f"domain must be a Ball, Box or Simplex, but got {self.domain!r}.")
+        models = [feedback for convex, feedback in IDS.values() if convex == self.convex]
+        checks.one_of("feedback for this game", self.feedback, models)
+        self._tidy("n_arms", checks.whole, 1, MAX_ARMS)
+        self._tidy("horizon", checks.whole, 1, MAX_HORIZON)
+        for name in ("loss_bounds", "gradient_bounds"):
+            self._tidy(name, checks.interval)
+        for name in ("lipschitz", "strong_convexity", "smoothness"):
+            self._tidy(name, checks.real, 0)
+
+    def _tidy(self, name: str, check: Any, *limits: int) -> None:
+        if getattr(self, name) is not None:
+            object.__setattr__(self, name, check(name, getattr(self, name), *limits))
+
+    @property
+    def convex(self) -> bool:
+        return self.domain is not None
+
+    @property
+    def id(self) -> str:
+        """The Gymnasium id of the game with this kind of action and feedback."""
+        return next(id for id, game in IDS.items() if game == (self.convex, self.feedback))
+
+    @property
+    def size(self) -> int:
+        """The number of arms, or of a point's coordinates."""
+        return self.n_arms or self.known("domain").dim
+
+    @property
+    def n_points(self) -> int:
+        """How many points make an action: none in a game of arms."""
+        return self.convex * (2 if self.feedback == "two-point" else 1)
+
+    @property
+    def span(self) -> float:
+        """The width of the loss bounds. A bound for losses in [0, 1] is multiplied by it."""
+        return self.loss_bounds[1] - self.loss_bounds[0]
+
+    @property
+    def allowed_losses(self) -> tuple[float, float]:
+        """The loss bounds, widened by what rounding can add."""
+        return padded(self.loss_bounds)
+
+    def known(self, name: str, cure: str = "") -> Any:
+        """Return the attribute `name`, or raise if these rules leave it open."""
+        if getattr(self, name) is None:
+            raise ValueError(
+                f"The game's {name} is needed, but its Rules have none. {cure}".strip()
+            )
+        return getattr(self, name)
+
+
+def padded(bounds: tuple[float, float]) -> tuple[float, float]:
+    low, high = bounds
+    slack = 1e-7 * (high - low) + 1e-12 * max(abs(low), abs(high))
+    return low - slack, high + slack

@@ -1,0 +1,135 @@
+"""Stable-Baselines3's kind of vector env over the native one, and a callback that logs regret."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+
+from bandit_envs.history import VECTOR_TWINS
+from bandit_envs.lazy import extra
+from bandit_envs.regret.wrappers import VectorRegretWrapper
+from bandit_envs.vector import vector_game_of
+
+with extra("sb3"):
+    from stable_baselines3.common.callbacks import BaseCallback
+    from stable_baselines3.common.vec_env.base_vec_env import (
+        VecEnv,
+        VecEnvIndices,
+        VecEnvStepReturn,
+    )
+
+
+class BanditVecEnv(VecEnv):
+    """`n_envs` copies of a game, stepped in one call. An episode's last info holds its "regret".
+
+    Args:
+        id: The game's id.
+        n_envs: The number of copies.
+        wrapper: `ArmStatistics`, `PointStatistics`, or any Gymnasium vector wrapper.
+        seed: Copy i starts from seed + i.
+        kind, switches: The kind of regret, as in `RegretWrapper`.
+        keywords: The game's keywords.
+    """
+
+    def __init__(
+        self,
+        id: str,
+        n_envs: int = 1,
+        *,
+        wrapper: Callable[[Any], Any] | None = None,
+        seed: int | None = None,
+        kind: str = "realised",
+        switches: int | None = None,
+        **keywords: Any,
+    ) -> None:
+        native = gymnasium.make_vec(id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **keywords)
+        self.game = vector_game_of(native)
+        tracked = VectorRegretWrapper(native, kind, switches=switches)
+        self.env = VECTOR_TWINS.get(wrapper, wrapper)(tracked) if wrapper else tracked
+        super().__init__(n_envs, self.env.single_observation_space, self.env.single_action_space)
+        self.metadata = self.game.metadata
+        if seed is not None:
+            self.seed(seed)
+
+    def reset(self) -> np.ndarray:
+        observations, _ = self.env.reset(seed=self._seeds)  # type: ignore[arg-type]
+        self._reset_seeds()
+        self._reset_options()
+        return np.asarray(observations)
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, terminated, truncated, info = self.env.step(self._actions)
+        infos: list[dict[str, Any]] = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
+        for told in (info, info.get("final_info", {})):
+            for name, values in told.items():
+                if f"_{name}" in told and not name.startswith("final_"):
+                    for copy in np.flatnonzero(told[f"_{name}"]).tolist():
+                        infos[copy][name] = values.item(copy)
+        done = terminated | truncated
+        for copy in np.flatnonzero(done):
+            infos[copy]["terminal_observation"] = info["final_obs"][copy]
+            infos[copy]["TimeLimit.truncated"] = not terminated[copy]
+        return observations, rewards, done, infos
+
+    def close(self) -> None:
+        self.env.close()
+
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        return self.game.render() or [None] * self.num_envs
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """The copies share one native env, so each has the same attributes."""
+        return [getattr(self.game, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        self._all_copies(indices)
+        setattr(self.game, attr_name, value)
+
+    def env_method(
+        self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
+    ) -> list[Any]:
+        if method_name == "render":
+            frames = self.get_images()
+            return [frames[copy] for copy in self._get_indices(indices)]
+        self._all_copies(indices)
+        return [getattr(self.game, method_name)(*arguments, **keywords)] * self.num_envs
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def _all_copies(self, indices: VecEnvIndices) -> None:
+        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise ValueError("The copies share one env. For separate ones, use SB3's make_vec_env.")
+
+
+class RegretCallback(BaseCallback):
+    """Logs the mean regret of the last `window` episodes as "rollout/ep_regret_mean".
+
+    Attributes:
+        regrets: The regret of every episode so far.
+    """
+
+    def __init__(self, window: int = 100) -> None:
+        super().__init__()
+        self.window = window
+        self.regrets: list[float] = []
+
+    def _on_step(self) -> bool:
+        ended = np.flatnonzero(self.locals["dones"])
+        for copy in ended:
+            info = self.locals["infos"][copy]
+            if "regret" not in info:
+                raise ValueError(
+                    "An episode ended with no regret. Use BanditVecEnv or RegretWrapper."
+                )
+            self.regrets.append(info["regret"])
+        if self.regrets and (
+            len(ended) or "rollout/ep_regret_mean" not in self.logger.name_to_value
+        ):
+            self.logger.record("rollout/ep_regret_mean", np.mean(self.regrets[-self.window :]))
+        return True
