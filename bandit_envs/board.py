@@ -29,8 +29,8 @@ class Seat(NamedTuple):
     loss: Floats  # (runs,)
     revealed: Floats  # (n, runs): every expert's loss, the gradient, or the two values
     keys: Keys  # (runs,)
-    low: float  # the loss bounds are (low, low + span)
-    span: float
+    low: float  # (loss - low) * scale lies in [0, 1]
+    scale: float
 
     @classmethod
     def empty(cls, rules: Rules, runs: int) -> "Seat":
@@ -42,7 +42,7 @@ class Seat(NamedTuple):
             revealed=zeros(n_revealed(rules), runs),
             keys=zeros(runs, dtype=np.uint64),
             low=rules.loss_bounds[0],
-            span=rules.span,
+            scale=1 / rules.span,
         )
 
 

@@ -18,7 +18,7 @@ INFINITE = 1e300  # the rate while Delta is 0: uniform on the leaders, with no i
 @kernel
 def potential(w: Weights, run: int) -> float:
     """Phi(L) = min L - ln(sum of exp(-eta (L - min L))) / eta."""
-    return float(w.floor[run] - log(w.p.cumulative[-1, run]) / w.eta[run])
+    return float(w.floor[run] - log(w.p.total[run]) / w.eta[run])
 
 
 @kernel
@@ -26,7 +26,7 @@ def learn(t: int, seat: Seat, w: Weights, delta: Floats, gap: Floats) -> None:
     n_arms, runs = w.totals.shape
     inner_products(w.p.weights, seat.revealed, gap)
     for run in range(runs):
-        mixture_loss = gap[run] / w.p.cumulative[-1, run] - seat.low
+        mixture_loss = gap[run] / w.p.total[run] - seat.low
         gap[run] = mixture_loss + potential(w, run)
     add_revealed(t, seat, seat.low, w)
     softmin(t, w)

@@ -160,7 +160,7 @@ def repeat_point(t: int, seat: Seat) -> None:
 @kernel
 def scaled_loss(seat: Seat, run: int) -> float:
     """The loss y, moved into [0, 1] as the bandit theorems assume."""
-    return float(max(seat.loss[run] - seat.low, 0.0) / seat.span)
+    return float(max(seat.loss[run] - seat.low, 0.0) * seat.scale)
 
 
 REFERENCE: set[type] = set()

@@ -3,7 +3,7 @@
 import math
 
 from bandit_agents.compiled import CompiledAgent, Kernels, reference
-from bandit_agents.sampling import Distribution, Scores, accumulate, pick_least
+from bandit_agents.sampling import Distribution, Scores, add_up, pick_least
 from bandit_agents.ucb1 import Averages, count_pull, lower_confidence_bounds
 from bandit_envs import checks
 from bandit_envs.board import Seat
@@ -22,7 +22,7 @@ def mostly_greedy(t: int, fixed: float, means: Scores, seat: Seat, p: Distributi
         for run in range(runs):
             epsilon = (scheduled if fixed < 0 else fixed) * (means.least[run] > -math.inf)
             p.weights[arm, run] = epsilon / n_arms + (1 - epsilon) * (arm == seat.arm[run])
-    accumulate(p)
+    add_up(p)
 
 
 @reference
@@ -50,7 +50,7 @@ class EpsilonGreedy(CompiledAgent):
 
     def kernels(self, rules: Rules, seat: Seat) -> Kernels:
         seen, means, p = Averages.empty(seat), Scores.empty(seat), Distribution.uniform(seat)
-        p.weights[1:], p.cumulative[:] = 0, 1  # the first round pulls arm 0
+        p.weights[1:], p.total[:] = 0, 1  # the first round pulls arm 0
         learn = [
             Stage(count_pull, seat, seen),
             Stage(lower_confidence_bounds, seen, 0.0, means),

@@ -3,28 +3,25 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from bandit_agents.compiled import CompiledAgent, Kernels
 from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.board import Seat
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.engine.randomness import uniform
-from bandit_envs.geometry import fill
+from bandit_envs.geometry import column_sums, fill
 
 
 class Distribution(NamedTuple):
-    """Arm i has probability weights[i] / sum(weights). Call `accumulate` after changing them."""
+    """Arm i has probability weights[i] / total. Call `add_up` after changing the weights."""
 
     weights: Floats  # (arms, runs)
-    cumulative: Floats  # (arms, runs): the last row is the sum
-    scratch: Floats  # (runs,)
+    total: Floats  # (runs,)
+    scratch: Floats  # (3, runs)
 
     @classmethod
     def uniform(cls, seat: Seat) -> "Distribution":
         n_arms, runs = seat.probabilities.shape
-        counts = np.arange(1, n_arms + 1)[:, None]
-        return cls(filled(1, n_arms, runs), filled(counts, n_arms, runs), zeros(runs))
+        return cls(filled(1, n_arms, runs), filled(n_arms, runs), zeros(3, runs))
 
     def sampled(self, seat: Seat, learn: list[Stage]) -> Kernels:
         """The kernels of an agent that draws from this distribution, which `learn` updates."""
@@ -32,32 +29,29 @@ class Distribution(NamedTuple):
 
 
 @kernel
-def accumulate(p: Distribution) -> None:
-    n_arms, runs = p.weights.shape
-    for run in range(runs):
-        p.cumulative[0, run] = p.weights[0, run]
-    for arm in range(1, n_arms):
-        below, out = p.cumulative[arm - 1], p.cumulative[arm]
-        for run in range(runs):
-            out[run] = below[run] + p.weights[arm, run]
+def add_up(p: Distribution) -> None:
+    column_sums(p.weights, p.total)
 
 
 @kernel
 def probability(p: Distribution, arm: int, run: int) -> float:
-    return float(p.weights[np.uint64(arm), run] / p.cumulative[-1, run])
+    return float(p.weights[arm, run] / p.total[run])
 
 
 @kernel
 def draw(t: int, p: Distribution, seat: Seat) -> None:
-    """I_t ~ p: count the cumulative weights at or below a uniform one. A weight of 0 never wins."""
+    """I_t ~ p: count the partial sums at or below a uniform target. A weight of 0 never wins."""
     n_arms, runs = p.weights.shape
-    target = p.scratch
+    target, partial, count = p.scratch[0], p.scratch[1], p.scratch[2]
     for run in range(runs):
-        target[run] = uniform(seat.keys[run], t) * p.cumulative[-1, run]
-        seat.arm[run] = 0
+        target[run] = uniform(seat.keys[run], t) * p.total[run]
+        partial[run] = count[run] = 0.0
     for arm in range(n_arms - 1):
         for run in range(runs):
-            seat.arm[run] += p.cumulative[arm, run] <= target[run]
+            below = partial[run] + p.weights[arm, run]
+            partial[run], count[run] = below, count[run] + (below <= target[run])
+    for run in range(runs):
+        seat.arm[run] = count[run]
 
 
 @kernel
@@ -72,11 +66,11 @@ def mix(t: int, p: Distribution, gamma: float, q: Distribution) -> None:
     """q = (1 - gamma) p + gamma / K. The two may be the same."""
     n_arms, runs = p.weights.shape
     for run in range(runs):
-        q.scratch[run] = (1 - gamma) / p.cumulative[-1, run]
+        q.scratch[0, run] = (1 - gamma) / p.total[run]
     for arm in range(n_arms):
         for run in range(runs):
-            q.weights[arm, run] = q.scratch[run] * p.weights[arm, run] + gamma / n_arms
-    accumulate(q)
+            q.weights[arm, run] = q.scratch[0, run] * p.weights[arm, run] + gamma / n_arms
+    add_up(q)
 
 
 class ImportanceWeighted(CompiledAgent):

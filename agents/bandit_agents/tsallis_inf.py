@@ -5,7 +5,7 @@ import math
 from bandit_agents.bound import Bound
 from bandit_agents.compiled import Kernels, reference, scaled_loss
 from bandit_agents.exp3 import add_estimate
-from bandit_agents.sampling import ImportanceWeighted, accumulate, probability
+from bandit_agents.sampling import ImportanceWeighted, add_up, probability
 from bandit_agents.weights import Weights, decay
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.board import Seat
@@ -41,10 +41,10 @@ def solve(t: int, w: Weights, x: Floats, cubes: Floats) -> None:
                 root = 2 / (eta * (w.totals[arm, run] - w.floor[run] - x[run]))
                 w.p.weights[arm, run] = root * root
                 cubes[run] += root * root * root
-        accumulate(w.p)
+        add_up(w.p)
         moving = False
         for run in range(runs):
-            excess = w.p.cumulative[-1, run] - 1
+            excess = w.p.total[run] - 1
             moving |= excess >= 1e-12
             x[run] -= (excess >= 1e-12) * excess / (eta * cubes[run])
         if not moving:

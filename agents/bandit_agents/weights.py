@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandit_agents.sampling import Distribution, accumulate
+from bandit_agents.sampling import Distribution, add_up
 from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.board import Seat
 from bandit_envs.engine import Stage, kernel
@@ -60,27 +60,27 @@ def exponentiate(w: Weights) -> None:
     for arm in range(w.totals.shape[0]):
         for run in range(w.totals.shape[1]):
             w.p.weights[arm, run] = exp(w.eta[run] * (w.floor[run] - w.totals[arm, run]))
-    accumulate(w.p)
+    add_up(w.p)
 
 
 @kernel
 def softmin_after_pull(t: int, seat: Seat, w: Weights) -> None:
     """`softmin` when only the pulled arm's total has changed, for one exp in place of K."""
-    runs, changed = len(seat.arm), w.p.scratch
+    runs, changed = len(seat.arm), w.p.scratch[0]
     for run in range(runs):
         changed[run] = w.totals[np.uint64(seat.arm[run]), run]
     for run in range(runs):
         changed[run] = exp(w.eta[run] * (w.floor[run] - changed[run]))
     for run in range(runs):
         w.p.weights[np.uint64(seat.arm[run]), run] = changed[run]
-    accumulate(w.p)
+    add_up(w.p)
 
     faded = False
     for run in range(runs):
-        faded |= w.p.cumulative[-1, run] < TINY
+        faded |= w.p.total[run] < TINY
     if faded:  # raise the floor of those runs alone, so that no run depends on its batch
         column_minima(w.totals, changed)
         for run in range(runs):
-            if w.p.cumulative[-1, run] < TINY:
+            if w.p.total[run] < TINY:
                 w.floor[run] = changed[run]
         exponentiate(w)

@@ -9,8 +9,8 @@ import numpy as np
 
 from bandit_envs.engine.compiler import kernel
 
-# Taylor coefficients, highest power first.
-EXP = tuple(1 / math.factorial(k) for k in range(12, -1, -1))
+# Taylor coefficients, highest power first; an even number of each.
+EXP = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
 ARTANH = tuple(1 / (2 * k + 1) for k in range(9, -1, -1))
 SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(7, -1, -1))
 
@@ -22,10 +22,12 @@ SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 
 @kernel
 def polynomial(x: float, coefficients: tuple[float, ...]) -> float:
-    value = coefficients[0]
-    for i in range(1, len(coefficients)):
-        value = value * x + coefficients[i]
-    return value
+    """Horner's rule on the odd and the even terms apart: two short chains outrun a long one."""
+    square, odd, even = x * x, coefficients[0], coefficients[1]
+    for i in range(2, len(coefficients), 2):
+        odd = odd * square + coefficients[i]
+        even = even * square + coefficients[i + 1]
+    return odd * x + even
 
 
 @kernel
