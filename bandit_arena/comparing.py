@@ -19,8 +19,8 @@ from bandit_arena.tasks import Entry, Outcome, Task
 from bandit_arena.trained import Trained
 from bandit_envs import checks
 from bandit_envs.board import Seat
+from bandit_envs.regret.hindsight import allowed_gap
 from bandit_envs.regret.kinds import Kind
-from bandit_envs.regret.ledger import certified
 
 MAX_SEEDS = 10**6
 Agents = Sequence[Any] | Mapping[str, Any]
@@ -199,6 +199,6 @@ def join(entry: Entry, pieces: list[Piece], seeds: list[int]) -> Runs:
         first.probabilities,
         first.seeds[0],
         first.comparator.label,
-        certified(match.setup, float(gap.max())),
+        bool((gap <= allowed_gap(total_loss - curves[:, -1], match.rules.span)).all()),
         bound,
     )

@@ -24,6 +24,12 @@ def write_atomically(path: Path, data: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
+def check_empty(folder: Path) -> None:
+    """Refuse a folder that holds anything but the debris of an interrupted write."""
+    if folder.exists() and any(one.suffix != ".partial" for one in folder.iterdir()):
+        raise FileExistsError(f"{folder} holds other files. Choose a new or empty folder for out.")
+
+
 def save_arrays(path: Path, facts: dict[str, Any], arrays: dict[str, Any]) -> None:
     """Write NumPy's .npz, with `facts` beside the arrays as facts.json."""
     buffer = io.BytesIO()

@@ -41,3 +41,12 @@ def model_size(agent: Any, id: str) -> int | None:
     except ValueError:
         return None
     return int(size)
+
+
+def accepts(agent: Any, env: Any) -> bool:
+    """Whether the agent begins an episode of `env`. It declines one by raising ValueError."""
+    try:
+        copy.deepcopy(agent).reset(env, seed=0)
+    except ValueError:
+        return False
+    return True

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from bandit_agents.compiled import is_reference
-from bandit_arena.files import load_arrays, save_arrays, write_atomically
+from bandit_arena.files import check_empty, load_arrays, save_arrays, write_atomically
 from bandit_arena.match import Match, Piece
 from bandit_arena.playing import play_batch
 from bandit_arena.tasks import Entry
@@ -42,10 +42,8 @@ class Store:
         }
         if (folder / MANIFEST).exists():
             self.check_against(json.loads((folder / MANIFEST).read_text("utf-8")), manifest)
-        elif folder.exists() and any(one.suffix != ".partial" for one in folder.iterdir()):
-            raise FileExistsError(
-                f"{folder} holds other files. Choose a new or empty folder for out."
-            )
+        else:
+            check_empty(folder)
         write_atomically(folder / MANIFEST, json.dumps(manifest, indent=1).encode())
 
     def check_against(self, old: dict[str, Any], new: dict[str, Any]) -> None:

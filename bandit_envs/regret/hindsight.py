@@ -12,6 +12,11 @@ from bandit_envs.engine import Program, Stage, kernel
 CURVE_POINTS = 100
 
 
+def allowed_gap(loss: Any, span: float) -> Any:
+    """The largest gap that certifies a total loss: 1e-6, adjusted for very small or large units."""
+    return np.maximum(1e-6 * min(1.0, span), 1e-11 * abs(loss))
+
+
 @dataclass(frozen=True)
 class Comparator:
     """The best choice in hindsight.
@@ -21,7 +26,7 @@ class Comparator:
         loss: Its total loss.
         gap: A proved bound on how much lower the true minimum can be: 0 for a closed form, and
             infinite where nothing can be proved. True regret is at most the reported one plus this.
-        certified: Whether the gap is below 1e-6, or 1e-6 of the loss range if that exceeds 1.
+        certified: Whether the gap is within `allowed_gap`, which is 1e-6 in ordinary units.
         label: The best arm's name, or the point's largest coordinates by name.
     """
 

@@ -12,10 +12,16 @@ from bandit_envs.game_setup import Setup
 from bandit_envs.geometry import inner_products
 from bandit_envs.losses import LINEAR, Form, evaluate
 from bandit_envs.regret import arms, points
-from bandit_envs.regret.hindsight import CURVE_POINTS, Best, Comparator, Hindsight, Marks
+from bandit_envs.regret.hindsight import (
+    CURVE_POINTS,
+    Best,
+    Comparator,
+    Hindsight,
+    Marks,
+    allowed_gap,
+)
 from bandit_envs.regret.kinds import ARMS_ONLY, Kind
 
-CERTIFIED_GAP = 1e-6
 SLOW_CURVE_POINTS = 10  # where each point of each run's curve needs its own solve in Python
 
 
@@ -122,13 +128,9 @@ def describe(setup: Setup, best: Best, run: int) -> Comparator:
     if action is not None and not setup.rules.convex:
         action = int(action)
     gap = float(best.gap[run])
-    return Comparator(
-        action, float(best.loss[run]), gap, certified(setup, gap), label(setup, action)
-    )
-
-
-def certified(setup: Setup, gap: float) -> bool:
-    return gap <= CERTIFIED_GAP * max(1.0, setup.rules.span)
+    loss = float(best.loss[run])
+    certified = bool(gap <= allowed_gap(loss, setup.rules.span))
+    return Comparator(action, loss, gap, certified, label(setup, action))
 
 
 def label(setup: Setup, action: int | Floats | None) -> str:

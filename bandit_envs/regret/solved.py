@@ -92,8 +92,4 @@ def minimise_sum(losses: Sequence[Callable[[Floats], Any]], rules: Rules) -> Sol
 
     if total(domain.centre)[1] is not None:
         return solver.minimise_smooth(total, domain, rules.span)
-    point = domain.centre
-    if domain.degrees:
-        found = solver.descend_with_slsqp(lambda w: total(w)[0], domain, point, rules.span, False)
-        point = domain.project(found)
-    return Solution(point, total(point)[0], math.inf)
+    return solver.minimise_without_gradients(lambda w: total(w)[0], domain, rules.span)

@@ -1,5 +1,6 @@
 """Minimises a convex function over a domain with SciPy, and proves how close it came."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -8,12 +9,12 @@ from scipy import optimize
 
 from bandit_envs.arrays import Floats
 from bandit_envs.domains import Domain
+from bandit_envs.regret.hindsight import allowed_gap
 
 Objective = Callable[[Floats], tuple[float, Floats]]
 
-AIM = 1e-8  # the gap at which to stop, well inside the 1e-6 that certifies
-DENSE_LIMIT = 150  # SLSQP costs dim^3 a step, so above this first-order steps win
-FIRST_ORDER_STEPS = 20_000
+DENSE_LIMIT = 100  # SLSQP costs dim^3 a step, so above this first-order steps go first
+FIRST_ORDER_STEPS = 5000
 
 
 class Solution(NamedTuple):
@@ -30,95 +31,130 @@ def certify(objective: Objective, domain: Domain, point: Floats) -> Solution:
     return Solution(point, loss, max(0.0, float(gradient @ (point - domain.linear_min(gradient)))))
 
 
-def minimise_smooth(objective: Objective, domain: Domain, unit: float) -> Solution:
-    """Minimise `objective`, which returns (value, gradient). `unit` is one round's loss range."""
+def minimise_smooth(objective: Objective, domain: Domain, span: float) -> Solution:
+    """Minimise `objective`, which returns (value, gradient). `span` is one round's loss range."""
+    dense = [descend_with_slsqp, polish, polish, polish] * 2
+    methods = (
+        [*dense, descend_with_momentum]
+        if domain.dim <= DENSE_LIMIT
+        else [descend_with_momentum, polish, polish]
+    )
     best = certify(objective, domain, domain.centre)
-    dense = [descend_with_slsqp, solve_optimality_conditions] if domain.dim <= DENSE_LIMIT else []
-    for method in [*dense, descend_with_momentum]:
-        if best.gap <= AIM * unit:
+    for method in methods:
+        aim = allowed_gap(best.loss, span) / 100
+        if best.gap <= aim:
             break
-        best = closer(best, certify(objective, domain, method(objective, domain, best.point, unit)))
+        point = method(objective, domain, best, aim)
+        if np.isfinite(point).all():
+            found = certify(objective, domain, point)
+            tied = abs(found.loss - best.loss) <= aim  # then rounding may hide which is lower
+            if found.gap < best.gap if tied else found.loss < best.loss:
+                best = found
     return best
 
 
-def closer(old: Solution, new: Solution) -> Solution:
-    """The lower of two points, under the higher of their lower bounds."""
-    tied = abs(new.loss - old.loss) <= 1e-13 * abs(old.loss)
-    best = min(old, new, key=lambda one: one.gap if tied else one.loss)
-    floor = max(old.loss - old.gap, new.loss - new.gap)
-    return best if tied else best._replace(gap=min(best.gap, max(0.0, best.loss - floor)))
+def hessian(objective: Objective, domain: Domain, w: Floats, columns: Any) -> Floats:
+    """Some columns of the Hessian, as rows, from the gradient's change on small steps inwards."""
+    gradient, unit_vectors = objective(w)[1], np.eye(domain.dim)
+    steps = np.where(w > domain.centre, -1e-8, 1e-8) * domain.outer_radius
+    changes = [
+        (objective(w + steps[i] * unit_vectors[i])[1] - gradient) / steps[i] for i in columns
+    ]
+    return np.reshape(changes, (len(columns), domain.dim))
 
 
-def descend_with_slsqp(
-    objective: Callable[[Floats], Any], domain: Domain, start: Floats, unit: float, jac: bool = True
-) -> Floats:
-    """Run SLSQP in coordinates where the domain and a round's loss both have size 1."""
-    centre, size = domain.centre, domain.outer_radius
+def descend_with_slsqp(objective: Objective, domain: Domain, start: Solution, aim: float) -> Floats:
+    """SLSQP takes the Hessian to be I at first, so scale the coordinates to make it nearly so."""
+    unit = start.gap / 100
+    matrix = domain.along(
+        domain.along(hessian(objective, domain, start.point, range(domain.dim))).T
+    )
+    scales = np.sqrt(unit / np.maximum(np.diag(matrix), unit / domain.outer_radius**2))
 
-    def scaled(x: Floats) -> Any:
-        w = centre + size * x
-        # SLSQP's trial points can leave the ball, where a user's loss need not be defined.
-        inside = w if jac else domain.project(w)
-        value = objective(inside)
-        if jac:
-            return value[0] / unit, domain.along(value[1]) * (size / unit)
-        return value / unit
+    def scaled(x: Floats) -> tuple[float, Floats]:
+        value, gradient = objective(np.clip(start.point + scales * x, domain.low, domain.high))
+        return (value - start.loss) / unit, domain.along(gradient) * scales / unit
 
+    return run_slsqp(scaled, True, domain, start.point, scales)
+
+
+def minimise_without_gradients(
+    function: Callable[[Floats], float], domain: Domain, span: float
+) -> Solution:
+    centre, scales = domain.centre, np.full(domain.dim, domain.outer_radius)
+
+    def scaled(x: Floats) -> float:
+        # Trial points stray outside, where the function need not exist. The distance leads back.
+        inside = domain.project(centre + scales * x)
+        return function(inside) / span + float(np.sum(((inside - centre) / scales - x) ** 2))
+
+    found = run_slsqp(scaled, "3-point", domain, centre, scales) if domain.degrees else centre
+    point = min(domain.project(np.nan_to_num(found)), centre, key=function)
+    return Solution(point, function(point), math.inf)
+
+
+def run_slsqp(scaled: Any, jac: Any, domain: Domain, origin: Floats, scales: Floats) -> Floats:
+    """Minimise `scaled(x)` over the x for which origin + scales x is in the domain."""
+    offset, share = (origin - domain.centre) / domain.outer_radius, scales / domain.outer_radius
     constraints: Any = {
-        "ball": {"type": "ineq", "fun": lambda x: 1 - x @ x, "jac": lambda x: -2 * x},
         "box": (),
-        "simplex": {"type": "eq", "fun": np.sum, "jac": np.ones_like},
-    }[domain.name]
-    result = optimize.minimize(  # type: ignore[call-overload]
+        "simplex": {"type": "eq", "fun": lambda x: share @ x, "jac": lambda x: share},
+        "ball": {
+            "type": "ineq",
+            "fun": lambda x: 1 - np.sum((offset + share * x) ** 2),
+            "jac": lambda x: -2 * share * (offset + share * x),
+        },
+    }
+    result = optimize.minimize(
         scaled,
-        (start - centre) / size,
+        np.zeros(domain.dim),
         jac=jac,
         method="SLSQP",
-        bounds=optimize.Bounds((domain.low - centre) / size, (domain.high - centre) / size),
-        constraints=constraints,
-        options={"ftol": 1e-12, "maxiter": 1000},
+        bounds=optimize.Bounds((domain.low - origin) / scales, (domain.high - origin) / scales),
+        constraints=constraints[domain.name],
+        options={"ftol": 1e-9 if jac is True else 1e-12, "maxiter": 1000},
     )
-    return np.asarray(centre + size * result.x) if np.isfinite(result.x).all() else start
+    return np.asarray(origin + scales * result.x)
 
 
-def solve_optimality_conditions(
-    objective: Objective, domain: Domain, start: Floats, unit: float
-) -> Floats:
-    """Solve w = project(w - step gradient), which gains digits that F's own values cannot show."""
-    step = 1 / curvature(objective, domain, start)
-
-    def residual(x: Floats) -> Floats:
-        w = domain.project(x)
-        return (x - w) / step + domain.along(objective(w)[1])
-
-    guess = start - step * domain.along(objective(start)[1])
-    found = optimize.root(
-        residual,
-        guess,
-        method="lm",
-        options={"xtol": 1e-15, "ftol": 1e-15, "maxiter": 10 * (domain.dim + 1)},
+def polish(objective: Objective, domain: Domain, start: Solution, aim: float) -> Floats:
+    """A Newton step within the face that the point is on. It gains digits that values cannot show."""
+    w, near = start.point.copy(), 1e-9 * domain.outer_radius
+    if domain.name != "ball":
+        w = np.where(
+            w < domain.low + near, domain.low, np.where(w > domain.high - near, domain.high, w)
+        )
+    free = np.flatnonzero((domain.name == "ball") | ((domain.low < w) & (w < domain.high)))
+    gradient, matrix = objective(w)[1][free], hessian(objective, domain, w, free)[:, free]
+    normal, slack = np.zeros(len(free)), 0.0
+    if domain.name == "simplex":
+        normal, slack = np.ones(len(free)), 1 - w.sum()
+    elif (
+        domain.name == "ball"
+        and (radius := np.linalg.norm(w - domain.centre)) > domain.outer_radius - near
+    ):
+        normal, slack = (w - domain.centre) / radius, domain.outer_radius - radius
+        matrix += np.eye(len(free)) * max(0, -gradient @ normal) / radius  # the sphere's own bend
+    scales = 1 / np.sqrt(np.where(np.diag(matrix) > 0, np.diag(matrix), 1))
+    length = np.linalg.norm(normal * scales) or 1.0
+    edge = normal * scales / length
+    system = np.block([[matrix * np.outer(scales, scales), edge[:, None]], [edge, 0]])
+    w[free] += (
+        scales * np.linalg.lstsq(system, np.append(-gradient * scales, slack / length))[0][:-1]
     )
-    return found.x if np.isfinite(found.x).all() else start
-
-
-def curvature(objective: Objective, domain: Domain, w: Floats) -> float:
-    """A guess at the objective's curvature, from its gradients at w and at the far side."""
-    gradient = domain.along(objective(w)[1])
-    other = domain.linear_min(-gradient)
-    change = np.linalg.norm(domain.along(objective(other)[1]) - gradient)
-    return float(max(change, 1e-3 * np.linalg.norm(gradient)) / domain.diameter) or 1.0
+    return w
 
 
 def descend_with_momentum(
-    objective: Objective, domain: Domain, start: Floats, unit: float
+    objective: Objective, domain: Domain, start: Solution, aim: float
 ) -> Floats:
     """Accelerated projected gradient descent, restarted whenever the momentum points uphill."""
-    step, age = 1 / curvature(objective, domain, start), 0
-    w = previous = start
+    w = previous = start.point
+    step, age = domain.diameter**2 / start.gap, 0
     for _ in range(FIRST_ORDER_STEPS):
         ahead = domain.project(w + age / (age + 3) * (w - previous))
         gradient = domain.along(objective(ahead)[1])
-        if gradient @ (ahead - domain.linear_min(gradient)) <= AIM * unit:
+        if gradient @ (ahead - domain.linear_min(gradient)) <= aim:
             return ahead
         landing = domain.project(ahead - step * gradient)
         move = landing - ahead

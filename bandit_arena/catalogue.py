@@ -1,0 +1,72 @@
+"""The list of games, adversaries and agents, made from their signatures and docstrings."""
+
+import inspect
+import textwrap
+from typing import Any
+
+from bandit_agents import AGENTS
+from bandit_envs import envs
+from bandit_envs.adversaries import DATA, NAMED, Custom, data_class
+from bandit_envs.rules import IDS
+
+GAME_PARAMETERS = {
+    False: "n_arms=10, horizon=1000, adversary='alternating'",
+    True: "dim=2, domain='ball', horizon=1000, adversary='quadratic', on_infeasible='project'",
+}
+
+
+def call(name: str, kind: Any) -> str:
+    parameters = inspect.signature(kind.__init__).parameters.values()
+    bare = [str(one.replace(annotation=one.empty)) for one in list(parameters)[1:]]
+    return f"{name}({', '.join(bare)})"
+
+
+def sections() -> dict[str, list[tuple[str, str]]]:
+    """(how to call it, its docstring without the example) for everything, by heading."""
+    games = {
+        f"{id}({GAME_PARAMETERS[convex]})": getattr(envs, id.removesuffix("-v0"))
+        for id, (convex, _) in IDS.items()
+    }
+    own = [*map(data_class, DATA), Custom]
+    groups = {
+        "Games": games,
+        "Adversaries on arms": {
+            call(name, kind): kind for name, kind in NAMED.items() if kind.arms
+        },
+        "Convex adversaries": {
+            call(name, kind): kind for name, kind in NAMED.items() if kind.convex
+        },
+        "Your own data or code": {call(kind.__name__, kind): kind for kind in own},
+        "Agents": {call(name, kind): kind for name, kind in AGENTS.items()},
+    }
+    return {
+        heading: [
+            (name, inspect.cleandoc(kind.__doc__).partition("\n\nExample:")[0])
+            for name, kind in group.items()
+        ]
+        for heading, group in groups.items()
+    }
+
+
+def as_text() -> str:
+    lines = []
+    for heading, entries in sections().items():
+        lines += [heading, "-" * len(heading)]
+        for name, doc in entries:
+            lines += [
+                name,
+                textwrap.fill(
+                    doc.partition("\n\n")[0], 100, initial_indent="    ", subsequent_indent="    "
+                ),
+            ]
+        lines.append("")
+    return "\n".join(lines)
+
+
+def as_markdown() -> str:
+    parts = ["# Catalogue", "Made from the docstrings by `bandit-arena list --markdown`."]
+    for heading, entries in sections().items():
+        parts.append(f"## {heading}")
+        for name, doc in entries:
+            parts += [f"### {name.partition('(')[0]}", f"`{name}`", f"```text\n{doc}\n```"]
+    return "\n\n".join(parts) + "\n"

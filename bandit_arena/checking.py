@@ -1,0 +1,290 @@
+"""`check_agent`: finds the usual mistakes in an agent that someone wrote."""
+
+import copy
+import dataclasses
+import math
+import random
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+
+from bandit_agents.agent import Agent
+from bandit_agents.compiled import is_reference
+from bandit_arena.comparing import compare, labelled
+from bandit_arena.homes import accepts, home_id
+from bandit_arena.traps import Trap, judge_growth, traps_for
+from bandit_envs import checks
+from bandit_envs.data.table import Table
+from bandit_envs.envs import game_of
+from bandit_envs.rules import IDS
+
+SHORT, PROBE, LONG = 1000, 20_000, 1_000_000  # horizons
+
+
+class Finding(NamedTuple):
+    name: str
+    passed: bool
+    seen: str
+    cause: str = ""  # the likely cause of a failure
+
+    def __str__(self) -> str:
+        verdict = f"{'ok' if self.passed else 'FAILED':6}  {self.name}: {self.seen}"
+        return verdict + f"\n        Likely cause: {self.cause}" * (not self.passed)
+
+
+@dataclasses.dataclass(frozen=True)
+class Report:
+    """What `check_agent` found. It is true if every check passed."""
+
+    title: str
+    findings: list[Finding]
+
+    @property
+    def failures(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.passed]
+
+    def __bool__(self) -> bool:
+        return not self.failures
+
+    def __repr__(self) -> str:
+        return "\n".join([self.title, *map(str, self.findings)])
+
+
+class AgentCheckError(AssertionError):
+    """An agent failed a check. `report` holds every finding."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(report)
+        self.report = report
+
+
+class Fault(Exception):
+    """Raised inside a check with (what was seen, the likely cause)."""
+
+
+def check_agent(agent: Agent, id: str | None = None, *, raises: bool = True) -> Report:
+    """Check the interface, seeding, actions, probabilities, long runs, and regret against traps.
+
+    Args:
+        agent: The agent, which is left untouched.
+        id: The game to check it on. By default, the one that gives the feedback it needs.
+        raises: Whether a failure raises `AgentCheckError`. Otherwise the report is returned.
+    """
+    if not isinstance(labelled([agent]).popitem()[1], Agent):
+        raise TypeError(f"{agent!r} is not an agent. Subclass bandit_agents.Agent.")
+    id = checks.one_of("id", id, IDS) if id else home_id(agent)
+    with np.errstate(all="ignore"):  # an overflow is judged by what it does
+        findings = [attempt("interface", lambda: check_interface(agent, id))]
+        if findings[0].passed:
+            env = next(playable(agent, id))
+            actions = (
+                ("feasible actions", lambda: check_points(agent, id))
+                if IDS[id][0]
+                else ("probabilities", lambda: check_probabilities(agent, env))
+            )
+            findings += [
+                attempt("seeding", lambda: check_seeding(agent, env)),
+                attempt(*actions),
+                attempt("long runs", lambda: check_long_runs(agent, env)),
+                *(
+                    attempt(f"regret on {trap.name}", lambda trap=trap: check_trap(agent, trap))
+                    for trap in traps_for(agent, env)
+                ),  # type: ignore[misc]
+            ]
+    report = Report(f"{agent} on {id}", findings)
+    if raises and not report:
+        raise AgentCheckError(report)
+    return report
+
+
+def attempt(name: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(name, True, check())
+    except Fault as fault:
+        return Finding(name, False, *fault.args)
+    except Exception as error:
+        seen = " ".join([f"{type(error).__name__}: {error}", *getattr(error, "__notes__", [])])
+        numeric = (
+            isinstance(error, ArithmeticError) or "nan" in seen.lower().split() or "NaN" in seen
+        )
+        return Finding(
+            name, False, seen, OVERFLOW if numeric else "a slip in start, choose or learn."
+        )
+
+
+OVERFLOW = (
+    "weights that overflow or underflow. Keep the total losses, and subtract their minimum before "
+    "taking exp."
+)
+
+
+def playable(agent: Agent, id: str) -> Iterator[Any]:
+    """Short games of `id` that the agent accepts. If there are none, its refusal is raised."""
+    convex, refusals = IDS[id][0], []
+    options: list[dict[str, Any]] = [{"n_arms": 3, "adversary": {"name": "gap", "gap": 0.3}}]
+    if convex:
+        options = [
+            {"domain": name, "dim": 2 + (name == "simplex")} for name in ("ball", "box", "simplex")
+        ]
+    for keywords in options:
+        env = gymnasium.make(id, horizon=SHORT, **keywords)
+        try:
+            copy.deepcopy(agent).reset(env, seed=0)
+        except (ValueError, NotImplementedError) as refusal:
+            refusals.append(refusal)
+        else:
+            yield env
+    if len(refusals) == len(options):
+        raise refusals[0]
+
+
+def rounds(player: Agent, env: Any, seed: int) -> Iterator[Any]:
+    """The hand-written loop, pausing with each action before it is played."""
+    (observation, _), done, t = env.reset(seed=0), False, 0
+    player.reset(env, seed=seed)
+    try:
+        while not done:
+            action = player.act(observation)
+            yield action
+            observation, reward, done, _, _ = env.step(action)
+            player.update(action, reward, observation)
+            t += 1
+    except Exception as error:
+        error.add_note(f"(In round {t} of {game_of(env).rules.horizon}.)")
+        raise
+
+
+def check_interface(agent: Agent, id: str) -> str:
+    return f"played {len(list(rounds(copy.deepcopy(agent), next(playable(agent, id)), 0)))} rounds"
+
+
+def check_seeding(agent: Agent, env: Any) -> str:
+    def global_state() -> tuple[Any, ...]:
+        numpy_state: Any = np.random.get_state()  # noqa: NPY002
+        return random.getstate(), numpy_state[1].tobytes(), numpy_state[2]
+
+    player, before = copy.deepcopy(agent), global_state()
+    first = np.array(list(rounds(player, env, 0)))
+    if global_state() != before:
+        raise Fault(
+            "playing changed the global random state",
+            "a call to np.random or random. Draw from self.rng.",
+        )
+    if not np.array_equal(first, list(rounds(copy.deepcopy(agent), env, 0))):
+        raise Fault(
+            "two fresh agents played differently on one seed",
+            "an unseeded generator, or state shared through the class. Draw from self.rng.",
+        )
+    if not np.array_equal(first, list(rounds(player, env, 0))):
+        raise Fault(
+            "a second episode on the same seed played differently",
+            "state that outlives reset. Create it in start(), not in __init__.",
+        )
+    next(rounds(player, env, 0))
+    opening = None if game_of(env).rules.convex else distribution(player)
+    if (
+        opening is not None
+        and np.max(opening) < 1
+        and np.array_equal(first, list(rounds(player, env, 1)))
+    ):
+        raise Fault(
+            "two seeds gave the same actions, although play is random",
+            "a generator with a fixed seed of its own. Draw from self.rng.",
+        )
+    return "a seed fixes the run"
+
+
+def distribution(player: Agent) -> Any:
+    p = getattr(player, "probabilities", None)
+    return p() if callable(p) else p
+
+
+def check_probabilities(agent: Agent, env: Any) -> str:
+    player, n_arms = copy.deepcopy(agent), game_of(env).rules.size
+    surplus, variance = np.zeros(n_arms), np.zeros(n_arms)
+    for t, arm in enumerate(rounds(player, env, 0)):
+        if distribution(player) is None:
+            return "none are offered, so mixture regret is not available"
+        try:
+            p = checks.distribution(
+                f"in round {t} the probabilities", distribution(player), (n_arms,)
+            )
+        except ValueError as error:
+            raise Fault(str(error), f"weights that were not normalised, or {OVERFLOW}") from None
+        surplus += (np.arange(n_arms) == arm) - p
+        variance += p * (1 - p)
+    if (np.abs(surplus) > 6 * np.sqrt(variance) + 6).any():
+        arm = int(np.abs(surplus).argmax())
+        raise Fault(
+            f"arm {arm} was pulled {surplus[arm]:+.0f} times against what its probabilities promise",
+            "choose() draws from another distribution than `probabilities`.",
+        )
+    return "valid in every round, and they match the pulls"
+
+
+def check_points(agent: Agent, id: str) -> str:
+    names = []
+    for env in playable(agent, id):
+        domain, envs = game_of(env).rules.known("domain"), [env]
+        # A linear loss drives the agent to the boundary, where an unshrunken set shows.
+        edge = gymnasium.make(id, domain=domain, horizon=5 * SHORT, adversary="lin")
+        envs += [edge] if accepts(agent, edge) else []
+        for game in envs:
+            points = np.reshape(list(rounds(copy.deepcopy(agent), game, 0)), (-1, domain.dim))
+            distances = np.linalg.norm(domain.project(points) - points, axis=1)
+            if distances.max() > domain.tolerance:
+                raise Fault(
+                    f"{(distances > domain.tolerance).sum()} of {len(points)} points lay outside the {domain.name}, by up to {distances.max():.3g}",
+                    "the set is not shrunk, or u leaves the simplex's plane. Use rules.domain.project(v, alpha) with "
+                    "delta <= alpha * inner_radius, and raise ValueError in start() on domains that you do not support.",
+                )
+        names.append(domain.name)
+    return f"every point lay inside: {', '.join(names)}"
+
+
+def check_long_runs(agent: Agent, env: Any) -> str:
+    """Weights drift fastest when every loss is 0, or 1. Plain Python plays in full only if it drifts."""
+    rules, longest = game_of(env).rules, PROBE
+
+    def game(horizon: int, loss: float) -> Any:
+        if rules.convex:
+            return gymnasium.make(rules.id, domain=rules.domain, horizon=horizon)
+        return gymnasium.make(rules.id, adversary=Table(np.full((horizon, 2), loss), (0, 1)))
+
+    for loss in (1.0,) if rules.convex else (1.0, 0.0):
+        if is_reference(agent):
+            compare([agent], game(longest := LONG, loss), seeds=1)
+            continue
+        probed = magnitudes(agent, game(PROBE, loss))
+        drifting = [name for name, size in probed.items() if size and not 1e-20 < size < 1e20]
+        ended = magnitudes(agent, game(longest := LONG, loss)) if drifting else {}
+        for name in drifting:
+            if not 1e-300 < ended[name] < math.inf:
+                raise Fault(
+                    f"after {LONG:,} rounds self.{name} had reached {ended[name]}", OVERFLOW
+                )
+    return f"survived {longest:,} rounds"
+
+
+def magnitudes(agent: Agent, env: Any) -> dict[str, float]:
+    """The largest absolute value in each array of floats that the agent holds after an episode."""
+    player = copy.deepcopy(agent)
+    for _ in rounds(player, env, 0):
+        pass
+    floats = {
+        name: value
+        for name, value in vars(player).items()
+        if isinstance(value, np.ndarray | list)
+        and len(value)
+        and isinstance(next(iter(value)), float)
+    }
+    return {name: float(np.abs(value).max()) for name, value in floats.items()}
+
+
+def check_trap(agent: Agent, trap: Trap) -> str:
+    seen, cause = judge_growth(agent, trap)
+    if cause:
+        raise Fault(seen, cause)
+    return seen

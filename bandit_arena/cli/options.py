@@ -1,0 +1,70 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def option(help: str, *names: str, panel: str | None = None, **more: Any) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel=panel, **more)
+
+
+AGENT_FORMS = "a name such as EXP3 or 'EG(eta=0.05)', module:Class, file.py:Class, or an SB3 .zip"
+GAME, DATA, WORK = "The game", "Your own data", "The work"
+
+Id = Annotated[str, typer.Argument(help="The game, such as AdversarialBandit-v0.")]
+OneAgent = Annotated[str, typer.Argument(help=f"The agent: {AGENT_FORMS}.")]
+Agents = Annotated[
+    list[str] | None, option(f"Repeat for each agent: {AGENT_FORMS}.", "--agent", "--agents", "-a")
+]
+Adversary = Annotated[
+    str | None,
+    option(
+        "A name such as gap or 'gap(gap=0.2)', JSON, a .json file, or module:function.", panel=GAME
+    ),
+]
+Arms = Annotated[int | None, option("The number of arms.", "--arms", "--n-arms", panel=GAME)]
+Dim = Annotated[int | None, option("The number of coordinates.", panel=GAME)]
+Domain = Annotated[
+    str | None, option("ball, box, simplex, or such as 'ball(radius=5)'.", panel=GAME)
+]
+Horizon = Annotated[int | None, option("The number of rounds.", panel=GAME)]
+Data = Annotated[Path | None, option("A file to play in place of an adversary.", panel=DATA)]
+DataKind = Annotated[
+    str | None,
+    option(
+        "table, portfolio, forecasts or supervised. By default a table on arms and a portfolio in a convex game, or forecasts if there is an outcome.",
+        "--as",
+        panel=DATA,
+    ),
+]
+Values = Annotated[
+    str | None,
+    option("What the cells hold: losses or rewards; relatives, prices or returns.", panel=DATA),
+]
+Outcome = Annotated[str | None, option("The column with the outcome or the labels.", panel=DATA)]
+Read = Annotated[
+    list[str] | None,
+    option(
+        "Any other option of the data, such as ignore=day, decimal=, or loss=absolute. Repeat for each.",
+        metavar="NAME=VALUE",
+        panel=DATA,
+    ),
+]
+Seeds = Annotated[int, option("How many seeds to play.")]
+Kind = Annotated[
+    str, option("The regret: realised, mixture, pseudo, switching, dynamic or policy.")
+]
+Switches = Annotated[int | None, option("The comparator's allowance in switching regret.")]
+Out = Annotated[
+    Path | None,
+    option(
+        "The folder for the results; the same command resumes there. By default a new one in bandit-results.",
+        panel=WORK,
+    ),
+]
+Workers = Annotated[int | None, option("How many cores to use. By default, all.", panel=WORK)]
+Scheduler = Annotated[
+    str | None, option("The address of a Dask scheduler to run on.", metavar="ADDRESS", panel=WORK)
+]

@@ -1,0 +1,173 @@
+"""Turns what is typed on the command line into agents and envs. Nothing typed is evaluated."""
+
+import ast
+import importlib
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+
+from bandit_agents import AGENTS, Uniform
+from bandit_arena.homes import accepts
+from bandit_arena.trained import Trained
+from bandit_envs import checks
+from bandit_envs.adversaries import DATA, data_class
+from bandit_envs.rules import IDS
+
+REFERENCE_AGENTS = {
+    "AdversarialBandit-v0": "EXP3",
+    "ExpertAdvice-v0": "EG",
+    "ConvexBandit-v0": "BGD",
+    "TwoPointConvexBandit-v0": "TwoPointBGD",
+    "OnlineConvex-v0": "OGD",
+}
+
+
+def literal(text: str) -> Any:
+    """A number, list, boolean or None as Python or JSON writes it; anything else is a word."""
+    try:
+        return ast.literal_eval(text.capitalize() if text in ("true", "false") else text)
+    except (ValueError, SyntaxError):
+        return text
+
+
+def parse_call(text: str) -> tuple[str, dict[str, Any]]:
+    """'name(key=value, ...)' as the name and its options."""
+    name, bracket, rest = text.strip().partition("(")
+    if not bracket:
+        return name, {}
+    try:
+        call = ast.parse(f"f({rest}", mode="eval").body
+    except SyntaxError:
+        call = None
+    if not isinstance(call, ast.Call) or call.args or not isinstance(call.func, ast.Name):
+        raise ValueError(f"Cannot read {text!r}. Write options by name, as in 'EXP3(eta=0.1)'.")
+    return name.strip(), {str(one.arg): literal(ast.unparse(one.value)) for one in call.keywords}
+
+
+def imported(target: str) -> Any:
+    """The object that 'module:name' or 'file.py:name' names. The present folder is searched."""
+    module, _, name = target.rpartition(":")
+    folder = Path.cwd()
+    if module.endswith(".py"):
+        folder, module = Path(module).resolve(strict=True).parent, Path(module).stem
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+    members = vars(importlib.import_module(module))
+    return members[
+        checks.one_of(f"name in {module}", name, [one for one in members if one[:2] != "__"])
+    ]
+
+
+def parse_agent(text: str) -> Any:
+    if text.endswith(".zip"):
+        return Trained.load(text)
+    name, options = parse_call(text)
+    kind = imported(name) if ":" in name else AGENTS[checks.one_of("agent", name, AGENTS)]
+    return checks.construct(kind, options) if callable(kind) else kind
+
+
+def parse_agents(texts: list[str]) -> dict[str, Any]:
+    """Agents by label. One text may hold several, with commas between them."""
+    agents: dict[str, Any] = {}
+    for text in (
+        part for text in texts for part in re.split(r",(?![^(]*\))", text) if part.strip()
+    ):
+        agent = parse_agent(text.strip())
+        label = Path(text).stem if isinstance(agent, Trained) else repr(agent)
+        if agents.setdefault(label, agent) is not agent:
+            raise ValueError(f"Two agents have the label {label!r}. Give each agent once.")
+    return agents
+
+
+def default_agents(env: Any) -> list[Any]:
+    """The id's reference agent, with EG if it can play, and Uniform as the yardstick."""
+    names = dict.fromkeys([REFERENCE_AGENTS[env.unwrapped.id], "EG"])
+    return [*(agent for name in names if accepts(agent := AGENTS[name](), env)), Uniform()]
+
+
+def parse_spec(text: str | None) -> Any:
+    """An adversary or a domain."""
+    if text is None:
+        return None
+    if text.endswith(".json") or text.lstrip().startswith("{"):
+        try:
+            return json.loads(Path(text).read_bytes() if text.endswith(".json") else text)
+        except json.JSONDecodeError as error:
+            raise ValueError(f"Cannot read {text} as JSON: {error}.") from error
+    name, options = parse_call(text)
+    if Path(name).is_file() and Path(name).suffix:
+        raise ValueError(f"{name} is a file. To play its data, pass it as --data.")
+    return imported(name) if ":" in name else {"name": name, **options}
+
+
+def read_data(
+    id: str,
+    path: Path,
+    kind: str | None,
+    values: str | None,
+    outcome: str | None,
+    settings: list[str],
+) -> Any:
+    convex = IDS[id][0]
+    usual = "portfolio" if convex or values in ("relatives", "prices", "returns") else "table"
+    usual = "forecasts" if outcome else "table" if values in ("losses", "rewards") else usual
+    kind = checks.one_of("kind of data", kind or usual, DATA)
+    options: dict[str, Any] = {} if values is None else {"values": values}
+    for setting in settings:
+        name, equals, text = setting.partition("=")
+        if not equals:
+            raise ValueError(f"--read takes NAME=VALUE, such as ignore=day, but got {setting!r}.")
+        name, value = name.strip().replace("-", "_"), literal(text)
+        if name in ("columns", "ignore", "names") and isinstance(value, str):
+            value = [part.strip() for part in value.strip("[]").split(",")]
+        options[name] = value
+    if (kind in ("forecasts", "supervised")) != (outcome is not None):
+        raise ValueError("--outcome COLUMN goes with forecasts and supervised data, which need it.")
+    try:
+        return data_class(kind).read(
+            path,
+            *([literal(outcome) if outcome.lstrip("-").isdigit() else outcome] if outcome else []),
+            **options,
+        )
+    except ValueError as error:
+        if "=" in str(error):
+            error.add_note("On the command line, pass such an option as --read NAME=VALUE.")
+        raise
+
+
+def parse_id(text: str) -> str:
+    return checks.one_of("id", text.removeprefix("bandit_envs:"), IDS)
+
+
+def make_env(id: str, adversary: Any, domain: str | None, **sizes: int | None) -> Any:
+    keywords = {"adversary": adversary, "domain": parse_spec(domain), **sizes}
+    return gymnasium.make(
+        id, **{name: value for name, value in keywords.items() if value is not None}
+    )
+
+
+def parse_game(given: dict[str, Any]) -> Any:
+    """The env that a command's options describe."""
+    id, adversary = parse_id(given["id"]), parse_spec(given.get("adversary"))
+    about_data = [given.get(name) for name in ("data_kind", "values", "outcome", "read")]
+    if given.get("data"):
+        if adversary:
+            raise ValueError("Give --adversary or --data, not both.")
+        kind, values, outcome, read = about_data
+        adversary = read_data(id, given["data"], kind, values, outcome, read or [])
+    elif any(about_data):
+        raise ValueError(
+            "--as, --values, --outcome and --read describe a file. Pass one with --data."
+        )
+    return make_env(
+        id,
+        adversary,
+        given["domain"],
+        n_arms=given["arms"],
+        dim=given["dim"],
+        horizon=given["horizon"],
+    )
