@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import Normalize, PowerNorm
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from bandit_agents import AGENTS
 from bandit_arena.results import Results
 from bandit_arena.statistics import mean_interval
+from bandit_arena.tables import shown
 
 if TYPE_CHECKING:
     from bandit_arena.sweeping import Sweep
@@ -27,7 +30,7 @@ FAVOURITES = {name: i for i, name in enumerate(AGENTS)} | {
     "UCB1": 1,
     "AdaHedge": 10,
 }
-MAX_LEGEND_ARMS = 10
+NAMED_ARMS = 10
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
@@ -38,7 +41,7 @@ def axes_or_new(ax: Axes | None) -> Axes:
     return pyplot.subplots(figsize=(7.5, 4.5), layout="constrained")[1]
 
 
-def plain(text: str, width: int = 60) -> str:
+def plain(text: str, width: int = 72) -> str:
     """A user's text as Matplotlib should show it: wrapped, and never read as maths."""
     return textwrap.fill(text, width, max_lines=3).replace("$", r"\$")
 
@@ -83,29 +86,16 @@ def plot_regret(results: Results, ax: Axes) -> Axes:
         mean, low, high = (np.append(0, part) for part in mean_interval(runs.curves))
         handles += ax.plot(rounds, mean, color=palette[label], label=plain(label))
         ax.fill_between(rounds, low, high, color=palette[label], alpha=0.2, lw=0)
-        labels.append(
-            label
-            + (
-                f" (bound {runs.bound.value:,.4g})"
-                if runs.bound and runs.bound.value < 1e4
-                else f" (bound {runs.bound.value:,.0f})"
-                if runs.bound
-                else ""
-            )
-        )
+        labels.append(label + (f", bound {shown(runs.bound.value)}" if runs.bound else ""))
     bottom, top = ax.get_ylim()
-    # A far bound would flatten the curves, so it stands in the legend alone.
-    near = {
-        label: runs.bound.value
-        for label, runs in results.runs.items()
-        if runs.bound and runs.bound.value <= 4 * top
-    }
-    for label, value in near.items():
-        ax.axhline(value, color=palette[label], ls="--", lw=1)
-    if near:
-        ax.set_ylim(bottom, max(top, 1.05 * max(near.values())))
+    bounds = {label: runs.bound.value for label, runs in results.runs.items() if runs.bound}
+    near = [1.05 * value for value in bounds.values() if value <= 4 * top]  # or curves go flat
+    for label, value in bounds.items():
+        ax.axhline(value, color=palette[label], ls="--", lw=1, label=plain(f"{label}: bound"))
+    ax.set_ylim(bottom, max([top, *near]))
+    if bounds:
         handles.append(Line2D([], [], color="black", ls="--", lw=1))
-        labels.append("the theorem's bound at T")
+        labels.append("bound at T" + (", if in range" if len(near) < len(bounds) else ""))
     handles += [Line2D([], [], ls="")] * len(results.failures)
     labels += [f"{label}: failed" for label in results.failures]
     ax.set(xlabel="round", ylabel=regret_label(results), xlim=(0, rounds[-1]))
@@ -143,22 +133,31 @@ def plot_spread(results: Results, ax: Axes) -> Axes:
     return finish(ax, results.title, [], [])
 
 
-def plot_probabilities(results: Results, label: str, ax: Axes) -> Axes:
-    """One run's distribution over the arms, as a heat map against the round."""
-    runs, names = results.runs[label], results.game["labels"]
-    edges = np.append(0, results.rounds[: len(runs.probabilities)])
-    rows = np.arange(len(names) + 1) - 0.5
-    top = 1.0 if len(names) <= MAX_LEGEND_ARMS else None
-    mesh = ax.pcolormesh(
-        edges, rows, runs.probabilities.T, cmap="Blues", vmin=0, vmax=top, rasterized=True
-    )
-    ax.figure.colorbar(mesh, ax=ax, label="probability")
-    ticks = range(0, len(names), -(-len(names) // MAX_LEGEND_ARMS))
-    ax.set_yticks(ticks, [plain(names[i][:14]) for i in ticks], fontsize="small")
-    ax.set(xlabel="round", ylabel="arm", ylim=(rows[-1], rows[0]))
-    ax.xaxis.set_major_locator(MaxNLocator(3, integer=True))
-    ax.set_title(plain(f"{label}, seed {runs.shown_seed}", 30), fontsize="medium")
-    return ax
+def plot_probabilities(results: Results, agents: list[str], figure: Figure) -> None:
+    """For each agent, one run's distribution over the arms as a heat map against the round."""
+    names, columns = results.game["labels"], min(len(agents), 2)
+    top = max(results.runs[label].probabilities.max() for label in agents)
+    # With many arms most probabilities are tiny, and a linear scale would show a blank.
+    norm = Normalize(0, 1) if len(names) <= NAMED_ARMS else PowerNorm(0.5, 0, top)
+    ticks = range(0, len(names), -(-len(names) // NAMED_ARMS))
+    for i, label in enumerate(agents):
+        ax, runs = (
+            figure.add_subplot(-(-len(agents) // columns), columns, i + 1),
+            results.runs[label],
+        )
+        extent = (0, results.rounds[len(runs.probabilities) - 1], len(names) - 0.5, -0.5)
+        image = ax.imshow(
+            runs.probabilities.T, "Blues", norm, aspect="auto", interpolation="none", extent=extent
+        )
+        ax.set_yticks(
+            [] if i % columns else ticks,
+            [] if i % columns else [plain(names[j][:14]) for j in ticks],
+            fontsize="small",
+        )
+        ax.set(xlabel="round" * (i + columns >= len(agents)), ylabel="" if i % columns else "arm")
+        ax.xaxis.set_major_locator(MaxNLocator(3, integer=True))
+        ax.set_title(plain(f"{label}, seed {runs.shown_seed}", 34), fontsize="medium")
+    figure.colorbar(image, ax=figure.axes, label="probability", aspect=10 + 5 * len(agents))
 
 
 def plot_sweep(sweep: "Sweep", ax: Axes) -> Axes:

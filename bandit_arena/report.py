@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import joblib
 import matplotlib
 import pandas as pd
 from matplotlib.axes import Axes
@@ -17,6 +18,8 @@ from matplotlib.figure import Figure
 from bandit_arena import plots, tables
 from bandit_arena.files import write_atomically
 from bandit_arena.results import Results
+
+SERIAL_SECTIONS = 4  # with more, drawing repays starting other processes
 
 
 def write_report(
@@ -38,18 +41,21 @@ def write_report(
     for name, results in sections.items():  # first, so that no fault in drawing can lose them
         results.save(folder / f"{stems[name]}results.npz")
     write_table(folder / "summary", summary)
+    jobs = [
+        joblib.delayed(write_figures)(results, f"{folder.absolute()}/{stems[name]}")
+        for name, results in sections.items()
+    ]
+    parallel = joblib.Parallel(-1 if len(jobs) > SERIAL_SECTIONS else 1, backend="loky")
+    drawn = [[]] * len(jobs) if headline else parallel(jobs)
     parts = [
         {
             "name": name,
             "results": results,
             "leaderboard": leaderboard(results, summary, name),
             "differences": results.differences(),
-            "figures": [
-                (caption, write_figure(folder / f"{stems[name]}{stem}", figure))
-                for stem, caption, figure in ([] if headline else figures(results))
-            ],
+            "figures": images,
         }
-        for name, results in sections.items()
+        for (name, results), images in zip(sections.items(), drawn, strict=True)
     ]
     top = None
     if headline:
@@ -109,13 +115,16 @@ def figures(results: Results) -> Iterator[tuple[str, str, Figure]]:
         if len(runs.probabilities) and label != "Uniform"
     ]
     if followed:
-        columns = min(len(followed), 2)
-        figure = new_figure(height=2.4 * math.ceil(len(followed) / columns))
-        for i, label in enumerate(followed, 1):
-            plots.plot_probabilities(
-                results, label, figure.add_subplot(math.ceil(len(followed) / columns), columns, i)
-            )
+        figure = new_figure(height=0.8 + 1.9 * math.ceil(len(followed) / 2))
+        plots.plot_probabilities(results, followed, figure)
         yield "probabilities", "Action probabilities over time, in one run", figure
+
+
+def write_figures(results: Results, prefix: str) -> list[tuple[str, str]]:
+    return [
+        (caption, write_figure(Path(prefix + stem), figure))
+        for stem, caption, figure in figures(results)
+    ]
 
 
 def write_figure(stem: Path, figure: Figure) -> str:

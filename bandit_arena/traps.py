@@ -39,9 +39,11 @@ def traps_for(agent: Agent, env: Any) -> Iterator[Trap]:
     """The traps for the feedback of `env`, except those that the agent declines or disclaims."""
     rules = game_of(env).rules
     reversal = {"name": "phases", "means": [[0, 0.8], [1, 0]], "lengths": [1, 2]}
+    slander = {"name": "phases", "means": [[1, 1], [0, 1], [0.7, 0]], "lengths": [2, 1, 7]}
     games: list[tuple[str, dict[str, Any], str]] = [
         ("alternating", {"n_arms": 3, "adversary": "alternating"}, UNWEIGHTED),
         ("a switch of the best arm", {"adversary": reversal}, STUBBORN),
+        ("a bad first impression", {"adversary": slander}, STUBBORN),
         ("ftl-killer", {"n_arms": 2, "adversary": "ftl-killer"}, DETERMINISTIC),
         ("ucb-killer", {"n_arms": 3, "adversary": "ucb-killer"}, DETERMINISTIC),
     ]

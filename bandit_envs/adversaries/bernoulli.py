@@ -25,13 +25,13 @@ from bandit_envs.rules import Rules
 class Bernoulli(Adversary):
     """Each arm's loss is 1 with the probability that `set_means` gives it, and otherwise 0."""
 
-    def set_means(self, rules: Rules, keys: Keys, means: Row) -> Stage:
+    def set_means(self, rules: Rules, keys: Keys, means: Row) -> list[Stage]:
         raise NotImplementedError
 
     def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
         means = Row.empty(rules.size, len(keys))
         flip = Stage(flip_coins, stream(keys, Stream.LOSSES), means, dealt)
-        return Dealer([self.set_means(rules, stream(keys, Stream.SETUP), means), flip], means)
+        return Dealer([*self.set_means(rules, stream(keys, Stream.SETUP), means), flip], means)
 
 
 @kernel
@@ -60,7 +60,7 @@ class OneGoodArm(Bernoulli):
             checks.whole("best_arm", self.best_arm, 0, rules.size - 1)
         return {}
 
-    def set_means(self, rules: Rules, keys: Keys, means: Row) -> Stage:
+    def set_means(self, rules: Rules, keys: Keys, means: Row) -> list[Stage]:
         starts, good, others = (
             np.array(one, float) for one in zip(*self.phases(rules), strict=True)
         )
@@ -68,7 +68,7 @@ class OneGoodArm(Bernoulli):
             self.good_arms(rules, keys, len(starts)), len(starts), len(keys), dtype=np.int64
         )
         clock = Clock.of(starts, rules.known("horizon"))
-        return Stage(favour_one_arm, clock, arms, good, others, means)
+        return [Stage(favour_one_arm, clock, arms, good, others, means)]
 
 
 @kernel
@@ -180,7 +180,7 @@ class Switching(Gap):
 class Corrupted(Gap):
     """The `gap` game, except that for the first `budget` rounds the good arm costs 1 and the rest 0.
 
-    Hurts agents that trust first impressions, such as Thompson sampling and follow-the-leader.
+    Hurts whoever trusts a first impression: greedy play never tries the good arm again.
     Regret is measured on the altered losses, and is within 2 `budget` of that on the clean ones.
     """
 
@@ -194,6 +194,19 @@ class Corrupted(Gap):
     def phases(self, rules: Rules) -> list[tuple[int, float, float]]:
         spent = min(math.floor(self.budget), rules.known("horizon"))
         return [(0, 1, 0), (spent, self.mean - self.gap, self.mean)]
+
+
+@named("random-means")
+class RandomMeans(Bernoulli):
+    """The stochastic game with every arm's mean drawn uniformly from [0, 1] in each episode.
+
+    Hurts agents tuned for the worst case, such as EXP3: the gaps are mostly wide, and bolder play
+    wins. That makes it a fair game on which to train a policy.
+    """
+
+    def set_means(self, rules: Rules, keys: Keys, means: Row) -> list[Stage]:
+        means.values[:] = uniforms(keys, rules.size)
+        return []
 
 
 @named("drifting")
@@ -210,9 +223,9 @@ class Drifting(Bernoulli):
         checks.real("gap", self.gap, 0, 1)
         checks.real("cycles", self.cycles, 0)
 
-    def set_means(self, rules: Rules, keys: Keys, means: Row) -> Stage:
+    def set_means(self, rules: Rules, keys: Keys, means: Row) -> list[Stage]:
         speed = self.cycles / rules.known("horizon")
-        return Stage(sweep_means, uniforms(keys, 1)[0], speed, float(self.gap), means)
+        return [Stage(sweep_means, uniforms(keys, 1)[0], speed, float(self.gap), means)]
 
 
 @kernel
@@ -248,10 +261,10 @@ class Phases(Bernoulli):
     def size(self) -> int:
         return len(self.means[0])
 
-    def set_means(self, rules: Rules, keys: Keys, means: Row) -> Stage:
+    def set_means(self, rules: Rules, keys: Keys, means: Row) -> list[Stage]:
         lengths = np.ones(len(self.means)) if self.lengths is None else self.lengths
         clock = Clock.sharing(lengths, rules.known("horizon"))
-        return Stage(look_up_means, clock, np.array(self.means, float, order="C"), means)
+        return [Stage(look_up_means, clock, np.array(self.means, float, order="C"), means)]
 
 
 @kernel

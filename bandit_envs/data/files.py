@@ -49,19 +49,16 @@ def read_file(path: Path, reading: Reading) -> Numbers:
 
 
 def sheet_rows(path: Path, reading: Reading) -> Rows:
-    with pd.ExcelFile(path) as book:
-        sheets = {
-            name: book.parse(name, header=None, dtype=str, na_filter=False)
-            for name in book.sheet_names
-        }
-    names = [str(name) for name in sheets]
-    used = [str(name) for name, sheet in sheets.items() if sheet.size]
-    if reading.sheet is None and len(used) > 1:
-        raise ValueError(f"the workbook has the sheets {used}. Choose one with sheet=...")
-    chosen = (used or names)[0] if reading.sheet is None else reading.sheet
+    book = pd.read_excel(path, None, header=None, dtype=str, na_filter=False, engine="openpyxl")
+    sheets = {str(name): sheet.fillna("#ERROR").to_numpy() for name, sheet in book.items()}
+    names = list(sheets)
+    numeric = [name for name, cells in sheets.items() if any(map(is_number, cells.flat))]
+    if reading.sheet is None and len(numeric) > 1:
+        raise ValueError(f"the sheets {numeric} all hold numbers. Choose one with sheet=...")
+    chosen = (numeric or names)[0] if reading.sheet is None else reading.sheet
     if isinstance(chosen, int):
         chosen = names[checks.whole("sheet", chosen, 0, len(names) - 1)]
-    return filled_rows(sheets[checks.one_of("sheet", chosen, names)].to_numpy().tolist(), reading)
+    return filled_rows(sheets[checks.one_of("sheet", chosen, names)].tolist(), reading)
 
 
 def text_rows(path: Path, reading: Reading) -> tuple[Rows, str]:

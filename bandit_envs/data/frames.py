@@ -16,6 +16,7 @@ from bandit_envs.data.sources import Numbers, Reading
 INDEX_NAME = re.compile(
     r"|#|unnamed: \d+|index|idx|id|row|round|step|date|datetime|timestamp", re.I
 )
+REMARKS = re.compile(r"(remark|note|comment)s?", re.I)
 TOTAL = re.compile(r"(grand )?totals?\b|sum\b|mean\b|average\b", re.I)
 
 
@@ -57,9 +58,11 @@ def from_frame(frame: Any, reading: Reading, source: str = "", row_numbers: Any 
 
 
 def is_index(column: "pd.Series[Any]", table: Numbers, i: int) -> bool:
-    """Whether the column says which row this is, rather than what happened in it."""
+    """Whether the column names or annotates the rows, rather than saying what happened in them."""
     if column.dtype.kind not in "biuf" and any(is_date(str(cell)) for cell in column.iloc[:3]):
         return True
+    if table.names and REMARKS.fullmatch(table.names[i]):
+        return not all(is_number(str(cell)) for cell in column)
     named_so = bool(table.names and INDEX_NAME.fullmatch(table.names[i]))
     if not named_so and i > 0:
         return False

@@ -84,9 +84,13 @@ def minimise_without_gradients(
     centre, scales = domain.centre, np.full(domain.dim, domain.outer_radius)
 
     def scaled(x: Floats) -> float:
-        # Trial points stray outside, where the function need not exist. The distance leads back.
-        inside = domain.project(centre + scales * x)
-        return function(inside) / span + float(np.sum(((inside - centre) / scales - x) ** 2))
+        w = centre + scales * x
+        edge = domain.project(w)
+        if np.abs(w - edge).max() <= 1e-12 * domain.outer_radius:
+            return function(edge) / span
+        # Trial points stray outside, where the function need not exist. Mirroring it in the
+        # boundary extends it with no kink.
+        return (2 * function(edge) - function(domain.project(2 * edge - w))) / span
 
     found = run_slsqp(scaled, "3-point", domain, centre, scales) if domain.degrees else centre
     point = min(domain.project(np.nan_to_num(found)), centre, key=function)

@@ -1,0 +1,279 @@
+"""The maths of every agent, transcribed into plain NumPy with no thought for speed.
+
+Each rule is a generator: it yields what it plays and is sent what it sees. It shares no code with
+the package, but draws the same random numbers.
+"""
+
+import math
+from itertools import count
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import logsumexp, softmax
+
+
+def bits(key, counter):
+    z = (key + counter * 0x9E3779B97F4A7C15) % 2**64
+    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    z = (z ^ z >> 27) * 0x94D049BB133111EB % 2**64
+    return z ^ z >> 31
+
+
+def agent_key(seed):
+    return bits(int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]), 1)
+
+
+def uniform(key, counter):
+    return (bits(key, counter) >> 12) / 2**52
+
+
+def exponential(key, counter):
+    return -math.log(1 - uniform(key, counter))
+
+
+def normals(key, pair):
+    angle = 2 * math.pi * (uniform(key, 2 * pair + 1) - 0.5)
+    return math.sqrt(2 * exponential(key, 2 * pair)) * np.array([math.cos(angle), math.sin(angle)])
+
+
+def direction(key, t, domain):
+    pairs = (domain.dim + 1) // 2
+    u = np.concatenate([normals(key, t * pairs + j) for j in range(pairs)])[: domain.dim]
+    u -= u.mean() * (domain.name == "simplex")
+    return u / np.linalg.norm(u)
+
+
+def project(domain, x, alpha=0.0):
+    c = domain.centre
+    if alpha:
+        return (
+            c if alpha == 1 else c + (1 - alpha) * (project(domain, c + (x - c) / (1 - alpha)) - c)
+        )
+    if domain.name == "ball":
+        return c + (x - c) * min(1, domain.outer_radius / (np.linalg.norm(x - c) + 1e-300))
+    if domain.name == "box":
+        return np.clip(x, domain.low, domain.high)
+    s = np.sort(x)[::-1]
+    thetas = (s.cumsum() - 1) / np.arange(1, len(x) + 1)
+    return np.maximum(x - thetas[np.flatnonzero(s > thetas)[-1]], 0)
+
+
+# Rules on arms yield p_t, and are sent (the arm pulled, the loss vector).
+
+
+def estimate(p, arm, losses, bias=0):
+    return (np.arange(len(p)) == arm) * losses[arm] / (p[arm] + bias)
+
+
+def eg(k, horizon, key, anytime=False):
+    totals = np.zeros(k)
+    for t in count(1):
+        eta = 2 * math.sqrt(math.log(k) / t) if anytime else math.sqrt(8 * math.log(k) / horizon)
+        totals += (yield softmax(-eta * totals))[1]
+
+
+def ada_hedge(k, horizon, key):
+    totals, delta = np.zeros(k), 0
+    while True:
+        eta = math.log(k) / delta if delta else math.inf
+
+        def phi(x, eta=eta):
+            return x.min() if eta == math.inf else -logsumexp(-eta * x) / eta
+
+        p = (
+            softmax(-eta * totals)
+            if delta
+            else (totals == totals.min()) / sum(totals == totals.min())
+        )
+        _, losses = yield p
+        delta += max(0, p @ losses - phi(totals + losses) + phi(totals))
+        totals += losses
+
+
+def fixed_share(k, horizon, key, bandit=False, switches=3):
+    alpha = switches / (horizon - 1)
+    entropy = -alpha * math.log(alpha) - (1 - alpha) * math.log(1 - alpha)
+    m = (switches + 1) * math.log(k) + (horizon - 1) * entropy
+    eta, p = math.sqrt(2 * m / (k * horizon) if bandit else 8 * m / horizon), np.full(k, 1 / k)
+    while True:
+        arm, losses = yield p
+        v = p * np.exp(-eta * (estimate(p, arm, losses) if bandit else losses))
+        p = (1 - alpha) * v / v.sum() + alpha / k
+
+
+def leader(k, horizon, key, perturbed=False):
+    totals, eta = np.zeros(k), math.sqrt(sum(1 / np.arange(1, k + 1)) / horizon)
+    for t in count():
+        noise = np.array([exponential(key, t * k + i) for i in range(k)]) * perturbed
+        totals += (yield np.eye(k)[np.argmin(totals - noise / eta)])[1]
+
+
+def exp3(k, horizon, key, anytime=False, gamma=0.0, implicit=False):
+    totals = np.zeros(k)
+    for t in count(1):
+        fixed = math.sqrt(2 * math.log(k + implicit) / (k * horizon))
+        eta = math.sqrt(math.log(k) / (k * t)) if anytime else fixed
+        p = (1 - gamma) * softmax(-eta * totals) + gamma / k
+        totals += estimate(p, *(yield p), bias=implicit * eta / 2)
+
+
+def exp3_p(k, horizon, key):
+    beta, eta = (
+        math.sqrt(math.log(k / 0.05) / (k * horizon)),
+        0.95 * math.sqrt(math.log(k) / (k * horizon)),
+    )
+    gains, gamma = np.zeros(k), min(1, 1.05 * math.sqrt(k * math.log(k) / horizon))
+    while True:
+        p = (1 - gamma) * softmax(eta * gains) + gamma / k
+        arm, losses = yield p
+        gains += estimate(p, arm, 1 - losses) + beta / p
+
+
+def tsallis(k, horizon, key, reduced=True):
+    totals = np.zeros(k)
+    for t in count(1):
+        eta = (4 if reduced else 2) / math.sqrt(t)
+
+        def weights(x, eta=eta):
+            return 4 / (eta * (totals - totals.min() - x)) ** 2
+
+        p = weights(brentq(lambda x: weights(x).sum() - 1, -1e4, -1e-3, xtol=1e-14))
+        arm, losses = yield p
+        centre = 0.5 * (p >= eta**2) * reduced
+        totals += centre + estimate(p, arm, losses - centre)
+
+
+def stochastic(k, horizon, key, greedy=False):
+    pulls, sums = np.zeros(k), np.zeros(k)
+    for t in count(1):
+        if t <= k:
+            p = np.eye(k)[t - 1]
+        elif greedy:
+            epsilon = min(1, (k * math.log(t) / t) ** (1 / 3))
+            p = epsilon / k + (1 - epsilon) * np.eye(k)[np.argmin(sums / pulls)]
+        else:
+            p = np.eye(k)[np.argmin(sums / pulls - np.sqrt(2 * math.log(t - 1) / pulls))]
+        arm, losses = yield p
+        pulls[arm] += 1
+        sums[arm] += losses[arm]
+
+
+def beta_draw(key, a, b):
+    while True:
+        d, x = np.array([a, b]) - 1 / 3, normals(key, 0)
+        v, u = (1 + x / np.sqrt(9 * d)) ** 3, 1 - np.array([uniform(key, 2), uniform(key, 3)])
+        if (v > 0).all() and (np.log(u) < x**2 / 2 + d - d * v + d * np.log(v)).all():
+            return d[0] * v[0] / (d @ v)
+        key = bits(key, 4)
+
+
+def thompson(k, horizon, key):
+    pulls, ones = np.zeros(k), np.zeros(k)
+    for t in count():
+        draws = [
+            beta_draw(bits(key, t * (k + 1) + i + 1), 1 + ones[i], 1 + pulls[i] - ones[i])
+            for i in range(k)
+        ]
+        arm, losses = yield np.eye(k)[np.argmin(draws)]
+        pulls[arm] += 1
+        ones[arm] += uniform(key, t * (k + 1)) < losses[arm]
+
+
+# Convex rules yield the action, and are sent the feedback part of the observation.
+
+
+def sizes(rules):
+    w = rules.domain
+    return w, w.degrees, w.inner_radius, w.outer_radius, rules.lipschitz, rules.horizon
+
+
+def ogd(rules, key, anytime=False):
+    domain, _, _, big_r, g, horizon = sizes(rules)
+    w = domain.centre
+    for t in count(1):
+        eta = (
+            domain.diameter / (g * math.sqrt(2 * t))
+            if anytime
+            else big_r / (g * math.sqrt(horizon))
+        )
+        w = project(domain, w - eta * (yield w)[1:])
+
+
+def eg_on_simplex(rules, key):
+    w, (low, high) = rules.domain.centre, rules.gradient_bounds
+    eta = math.sqrt(8 * math.log(len(w)) / rules.horizon) / (high - low)
+    while True:
+        w = w * np.exp(-eta * (yield w)[1:])
+        w /= w.sum()
+
+
+def bgd(rules, key, tuning="direct", baseline=0.0):
+    domain, d, r, big_r, lipschitz, horizon = sizes(rules)
+    c, b, v = (
+        0.5 if baseline == 0.5 else 1,
+        0.5 if baseline == "running" else baseline,
+        domain.centre,
+    )
+    delta = {
+        "direct": min(r, horizon**-0.25 * math.sqrt(big_r * d * c / (lipschitz * (1 + big_r / r)))),
+        "fkm1": (r * big_r**2 * d**2 / (12 * horizon)) ** (1 / 3),
+        "fkm2": horizon**-0.25 * math.sqrt(big_r * d * c * r / (3 * (lipschitz * r + c))),
+    }[tuning]
+    alpha = (
+        (3 * big_r * d / (2 * r * math.sqrt(horizon))) ** (1 / 3) if tuning == "fkm1" else delta / r
+    )
+    eta = big_r * delta / (d * c * math.sqrt(horizon))
+    for t in count(1):
+        u = direction(key, t - 1, domain)
+        (y,) = yield v + delta * u
+        v = project(domain, v - eta * d / delta * (y - b) * u, alpha)
+        b += max(0.1, 1 / t) * (y - b) * (baseline == "running")
+
+
+def adaptive_bgd(rules, key, kappa=0.5):
+    domain, d, r, big_r, lipschitz, _ = sizes(rules)
+    x, c, v, q, b = domain.centre, domain.centre, 1, 0, 0.5
+    for t in count(1):
+        delta = min(r, math.sqrt(big_r * d * math.sqrt(v) / (2 * lipschitz * (1 + big_r / r) * t)))
+        u = direction(key, t - 1, domain)
+        (y,) = yield c + (1 - delta / r) * (x - c) + delta * u
+        g = (1 - delta / r) * d / delta * (y - b) * u
+        q, v, b = q + g @ g, v + (y - b) ** 2, b + max(0.1, 1 / t) * (y - b)
+        x = project(domain, x - kappa * big_r * g / math.sqrt(q)) if q else x
+
+
+def two_point_bgd(rules, key):
+    domain, d, r, big_r, lipschitz, horizon = sizes(rules)
+    eta = big_r * math.sqrt(max(d - 1, 1) / horizon) / (lipschitz * d)
+    v, delta = domain.centre, r * big_r / ((r + big_r) * math.sqrt(horizon))
+    for t in count():
+        u = direction(key, t, domain)
+        plus, minus = yield np.concatenate([v + delta * u, v - delta * u])
+        v = project(domain, v - eta * d / (2 * delta) * (plus - minus) * u, delta / r)
+
+
+def barrier(rules, key, curved=False):
+    domain, d, *_, horizon = sizes(rules)
+    half, ball = (domain.high - domain.low) / 2, domain.name == "ball"
+    sigma = rules.strong_convexity * half.min() ** 2 * curved
+    k = (1 if ball else d) + (2 * rules.smoothness * half.max() ** 2 / sigma if curved else 0)
+    eta, x, theta = (
+        min(math.sqrt(2 * k * math.log(horizon) / horizon), 0.5) / d,
+        np.zeros(d),
+        np.zeros(d),
+    )
+
+    def radius(size, c):
+        return brentq(lambda p: 2 * p / (1 - p * p) + c * p - size, 0, 1 - 1e-12, xtol=1e-15)
+
+    for t in count(1):
+        if ball:
+            hessian = 2 * np.eye(d) / (1 - x @ x) + 4 * np.outer(x, x) / (1 - x @ x) ** 2
+        else:
+            hessian = np.diag(2 * (1 + x**2) / (1 - x**2) ** 2)
+        values, vectors = np.linalg.eigh(hessian + eta * sigma * t * np.eye(d))
+        root, u = vectors * np.sqrt(values) @ vectors.T, direction(key, t - 1, domain)
+        (y,) = yield domain.centre + half * (x + np.linalg.solve(root, u))
+        theta += eta * (sigma * x - d * (y - 0.5) * root @ u)
+        norms = np.full(d, np.linalg.norm(theta)) if ball else np.abs(theta)
+        x = np.array([radius(size, eta * sigma * t) for size in norms]) * theta / norms
