@@ -152,8 +152,6 @@ def sweep(
 
 
 def hyper_parameters(agent: Any) -> list[str]:
-    return (
-        list(inspect.signature(type(agent).__init__).parameters)[1:]
-        if isinstance(agent, Agent) and type(agent).__init__ is not object.__init__
-        else []
-    )
+    if not isinstance(agent, Agent):
+        return []
+    return list(inspect.signature(type(agent).__init__).parameters)[1:]

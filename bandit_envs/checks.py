@@ -117,6 +117,6 @@ def construct(kind: Callable[..., Made], options: Mapping[str, Any]) -> Made:
         for name in options:
             one_of(f"option of {kind.__name__}", name, parameters)
     for name, one in parameters.items():
-        if one.default is one.empty and one.kind is not one.VAR_KEYWORD and name not in options:
+        if one.default is one.empty and name not in options and str(one)[0] != "*":
             raise ValueError(f"{kind.__name__} needs the option {name!r}.")
     return kind(**options)

@@ -71,7 +71,7 @@ class OwnSeed(Exp3):
         self.rng = np.random.default_rng(0)
 
 
-class Misreporting(Exp3):
+class Misreporting(UnweightedLosses):
     def choose(self):
         return self.rng.integers(self.rules.n_arms)
 

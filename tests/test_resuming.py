@@ -47,10 +47,11 @@ RUN = [
 ]
 
 
-def wait_for(condition):
+def wait_for(condition, process):
     deadline = time.monotonic() + 120
     while not condition():
         assert time.monotonic() < deadline
+        assert process.poll() is None
         time.sleep(0.02)
 
 
@@ -93,7 +94,7 @@ def lab(tmp_path):
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
 def test_an_interrupted_run_resumes_to_the_undisturbed_numbers(name, lab):
     process = lab.start(*RUN, "--out", "cut")
-    wait_for(lambda: len(lab.starts()) >= 6)
+    wait_for(lambda: len(lab.starts()) >= 6, process)
     process.send_signal(getattr(signal, name))
     assert process.wait() != 0
     resumed = lab.finish("cut")
@@ -114,7 +115,7 @@ def test_dask_gives_the_local_numbers_though_a_worker_is_killed(lab):
         for _ in range(2)
     ]
     run = lab.start(*RUN, "--out", "cluster", "--scheduler", address)
-    wait_for(lambda: len(lab.starts()) >= 4)
+    wait_for(lambda: len(lab.starts()) >= 4, run)
     pids = {str(worker.pid): worker for worker in workers}
     pids[lab.starts()[-1]].kill()
     assert run.wait(120) == 0

@@ -61,6 +61,9 @@ class Agent:
         agent._arguments = arguments, keywords  # for its label
         return agent
 
+    def __init__(self) -> None:
+        """Take hyper-parameters here, if there are any. There is no need to call this one."""
+
     def start(self) -> None:
         """Set up for a new episode."""
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from bandit_agents.bound import Bound, best_eta, trade_off
 from bandit_agents.compiled import Kernels, reference, scaled_loss
-from bandit_agents.sampling import Distribution, ImportanceWeighted, mix
+from bandit_agents.sampling import NEVER, Distribution, ImportanceWeighted, mix
 from bandit_agents.tuning import RateTuned
 from bandit_agents.weights import Weights, softmin_after_pull
 from bandit_envs import checks
@@ -20,7 +20,7 @@ def add_estimate(t: int, seat: Seat, p: Distribution, bias: float, w: Weights) -
     """L(I_t) += y / (p(I_t) + bias). With no bias, that has the true loss vector as its mean."""
     for run in range(len(seat.arm)):
         arm, total = np.uint64(seat.arm[run]), p.total[run]
-        estimate = scaled_loss(seat, run) * total / (p.weights[arm, run] + bias * total)
+        estimate = scaled_loss(seat, run) * total / (p.weights[arm, run] + (bias + NEVER) * total)
         w.totals[arm, run] += estimate
 
 

@@ -5,7 +5,7 @@ import math
 from bandit_agents.bound import Bound
 from bandit_agents.compiled import Kernels, reference, scaled_loss
 from bandit_agents.exp3 import add_estimate
-from bandit_agents.sampling import ImportanceWeighted, add_up, probability
+from bandit_agents.sampling import NEVER, ImportanceWeighted, add_up, probability
 from bandit_agents.weights import Weights, decay
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.board import Seat
@@ -24,7 +24,7 @@ def add_centred_estimate(t: int, seat: Seat, w: Weights) -> None:
             p = probability(w.p, arm, run)
             centre = 0.5 if p >= w.eta[run] ** 2 else 0.0
             pulled = arm == seat.arm[run]
-            w.totals[arm, run] += centre + pulled * (scaled_loss(seat, run) - centre) / p
+            w.totals[arm, run] += centre + pulled * (scaled_loss(seat, run) - centre) / (p + NEVER)
 
 
 @kernel

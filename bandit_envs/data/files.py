@@ -65,7 +65,9 @@ def text_rows(path: Path, reading: Reading) -> tuple[Rows, str]:
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     checks.whole("the unpacked size in bytes", len(data), 0, MAX_BYTES)
-    decoded = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    codecs = ["utf_8", "utf_16", "cp1252"]  # in order of trust: any UTF-8 also reads as cp1252
+    matches = charset_normalizer.from_bytes(data, cp_isolation=codecs, threshold=1)
+    decoded = min(matches, key=lambda match: codecs.index(match.encoding), default=None)
     if decoded is None:
         raise ValueError(
             "this is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV or xlsx."
@@ -101,10 +103,12 @@ def find_table(rows: Rows, reading: Reading) -> pd.DataFrame:
     """The table as text, indexed by line. Without a header, its columns are numbered."""
     if not rows:
         raise ValueError("there is no table in it.")
-    cells = pd.DataFrame(list(rows.values()), index=list(rows), dtype=object).fillna("")
+    width = max(map(len, rows.values()))
+    grid = np.array([row + [""] * (width - len(row)) for row in rows.values()], object)
+    cells = pd.DataFrame(grid, index=list(rows), dtype=object)
     filled = (cells != "").to_numpy()
     # The table starts at the first row as wide as the usual one; an index may have no name.
-    usual = filled[len(filled) // 2 :].mean(0) >= 0.5
+    usual = filled[len(filled) // 2 :].mean(0) > 0.5
     needed = np.flatnonzero(usual)[int(usual.sum() > 1) :]
     first = int(filled[:, needed].all(1).argmax())
     while reading.header is None and starts_anew(cells, first):

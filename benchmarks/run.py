@@ -1,0 +1,38 @@
+"""Time every feature through every interface, and print the figures as Markdown.
+
+    python benchmarks/run.py [--baselines FOLDER] [SECTION ...]
+
+FOLDER may hold plain.c, batched_numpy.py and scan_jax.py: hand-written programs that take
+`JOB SIZE HORIZON RUNS` and print their nanoseconds per round first. They and river are optional.
+"""
+
+import argparse
+from pathlib import Path
+
+import features
+import goals
+import startup
+
+SECTIONS = {
+    "kernels": goals.kernels,
+    "loops": goals.loops,
+    "startup": startup.startup,
+    "memory": startup.memory,
+    "variety": features.variety,
+    "scaling": features.scaling,
+    "tools": features.tools,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    parser.add_argument("--baselines", type=Path, metavar="FOLDER")
+    arguments = parser.parse_args()
+    for name in arguments.sections or SECTIONS:
+        rows = SECTIONS[name](arguments.baselines) if name == "kernels" else SECTIONS[name]()
+        header = next(rows)
+        print(f"\n### {name}\n\n| {' | '.join(header)} |\n|{' --- |' * len(header)}")
+        for row in rows:
+            print(f"| {' | '.join(map(str, row))} |", flush=True)
