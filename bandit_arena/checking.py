@@ -17,6 +17,7 @@ from bandit_arena.homes import accepts, home_id
 from bandit_arena.traps import Trap, judge_growth, traps_for
 from bandit_envs import checks
 from bandit_envs.data.table import Table
+from bandit_envs.domains import DOMAINS
 from bandit_envs.envs import game_of
 from bandit_envs.rules import IDS
 
@@ -64,44 +65,46 @@ class Fault(Exception):
     """Raised inside a check with (what was seen, the likely cause)."""
 
 
-def check_agent(agent: Agent, id: str | None = None, *, raises: bool = True) -> Report:
+def check_agent(
+    agent: Agent, id: str | None = None, *, domain: str | None = None, raises: bool = True
+) -> Report:
     """Check the interface, seeding, actions, probabilities, long runs, and regret against traps.
 
     Args:
         agent: The agent, which is left untouched.
         id: The game to check it on. By default, the one that gives the feedback it needs.
+        domain: In a convex game, "ball", "box" or "simplex". By default, the first that it accepts.
         raises: Whether a failure raises `AgentCheckError`. Otherwise the report is returned.
     """
     if not isinstance(labelled([agent]).popitem()[1], Agent):
         raise TypeError(f"{agent!r} is not an agent. Subclass bandit_agents.Agent.")
     id = checks.one_of("id", id, IDS) if id else home_id(agent)
+    env = short_game(agent, id, domain)
     with np.errstate(all="ignore"):  # an overflow is judged by what it does
-        findings = [attempt("interface", lambda: check_interface(agent, id))]
+        findings = [attempt("interface", check_interface, agent, env)]
         if findings[0].passed:
-            env = next(playable(agent, id))
             actions = (
-                ("feasible actions", lambda: check_points(agent, id))
+                ("feasible actions", check_points)
                 if IDS[id][0]
-                else ("probabilities", lambda: check_probabilities(agent, env))
+                else ("probabilities", check_probabilities)
             )
-            findings += [
-                attempt("seeding", lambda: check_seeding(agent, env)),
-                attempt(*actions),
-                attempt("long runs", lambda: check_long_runs(agent, env)),
-                *(
-                    attempt(f"regret on {trap.name}", lambda trap=trap: check_trap(agent, trap))
-                    for trap in traps_for(agent, env)
-                ),  # type: ignore[misc]
-            ]
+            for name, check in [
+                ("seeding", check_seeding),
+                actions,
+                ("long runs", check_long_runs),
+            ]:
+                findings.append(attempt(name, check, agent, env))
+            for trap in traps_for(agent, env):
+                findings.append(attempt(f"regret on {trap.name}", check_trap, agent, trap))
     report = Report(f"{agent} on {id}", findings)
     if raises and not report:
         raise AgentCheckError(report)
     return report
 
 
-def attempt(name: str, check: Callable[[], str]) -> Finding:
+def attempt(name: str, check: Callable[..., str], *arguments: Any) -> Finding:
     try:
-        return Finding(name, True, check())
+        return Finding(name, True, check(*arguments))
     except Fault as fault:
         return Finding(name, False, *fault.args)
     except Exception as error:
@@ -120,24 +123,15 @@ OVERFLOW = (
 )
 
 
-def playable(agent: Agent, id: str) -> Iterator[Any]:
-    """Short games of `id` that the agent accepts. If there are none, its refusal is raised."""
-    convex, refusals = IDS[id][0], []
-    options: list[dict[str, Any]] = [{"n_arms": 3, "adversary": {"name": "gap", "gap": 0.3}}]
-    if convex:
-        options = [
-            {"domain": name, "dim": 2 + (name == "simplex")} for name in ("ball", "box", "simplex")
-        ]
-    for keywords in options:
-        env = gymnasium.make(id, horizon=SHORT, **keywords)
-        try:
-            copy.deepcopy(agent).reset(env, seed=0)
-        except (ValueError, NotImplementedError) as refusal:
-            refusals.append(refusal)
-        else:
-            yield env
-    if len(refusals) == len(options):
-        raise refusals[0]
+def short_game(agent: Agent, id: str, domain: str | None) -> Any:
+    if not IDS[id][0]:
+        return gymnasium.make(id, n_arms=3, horizon=SHORT, adversary={"name": "gap", "gap": 0.3})
+    names = [domain] if domain else DOMAINS
+    envs = [
+        gymnasium.make(id, domain=name, dim=2 + (name == "simplex"), horizon=SHORT)
+        for name in names
+    ]
+    return next((env for env in envs if accepts(agent, env)), envs[0])
 
 
 def rounds(player: Agent, env: Any, seed: int) -> Iterator[Any]:
@@ -156,8 +150,8 @@ def rounds(player: Agent, env: Any, seed: int) -> Iterator[Any]:
         raise
 
 
-def check_interface(agent: Agent, id: str) -> str:
-    return f"played {len(list(rounds(copy.deepcopy(agent), next(playable(agent, id)), 0)))} rounds"
+def check_interface(agent: Agent, env: Any) -> str:
+    return f"played {len(list(rounds(copy.deepcopy(agent), env, 0)))} rounds"
 
 
 def check_seeding(agent: Agent, env: Any) -> str:
@@ -218,34 +212,30 @@ def check_probabilities(agent: Agent, env: Any) -> str:
     if (np.abs(surplus) > 6 * np.sqrt(variance) + 6).any():
         arm = int(np.abs(surplus).argmax())
         raise Fault(
-            f"arm {arm} was pulled {surplus[arm]:+.0f} times against what its probabilities promise",
+            f"arm {arm} was pulled {surplus[arm]:+.0f} times more than promised",
             "choose() draws from another distribution than `probabilities`.",
         )
     return "valid in every round, and they match the pulls"
 
 
-def check_points(agent: Agent, id: str) -> str:
-    names = []
-    for env in playable(agent, id):
-        domain, envs = game_of(env).rules.known("domain"), [env]
-        # A linear loss drives the agent to the boundary, where an unshrunken set shows.
-        edge = gymnasium.make(id, domain=domain, horizon=5 * SHORT, adversary="lin")
-        envs += [edge] if accepts(agent, edge) else []
-        for game in envs:
-            points = np.reshape(list(rounds(copy.deepcopy(agent), game, 0)), (-1, domain.dim))
-            distances = np.linalg.norm(domain.project(points) - points, axis=1)
-            if distances.max() > domain.tolerance:
-                raise Fault(
-                    f"{(distances > domain.tolerance).sum()} of {len(points)} points lay outside the {domain.name}, by up to {distances.max():.3g}",
-                    "the set is not shrunk, or u leaves the simplex's plane. Use rules.domain.project(v, alpha) with "
-                    "delta <= alpha * inner_radius, and raise ValueError in start() on domains that you do not support.",
-                )
-        names.append(domain.name)
-    return f"every point lay inside: {', '.join(names)}"
+def check_points(agent: Agent, env: Any) -> str:
+    """A linear loss drives the agent to the boundary, where an unshrunken set shows."""
+    domain = game_of(env).rules.known("domain")
+    edge = gymnasium.make(env.spec, horizon=5 * SHORT, adversary="lin")
+    for game in (env, edge) if accepts(agent, edge) else (env,):
+        points = np.reshape(list(rounds(copy.deepcopy(agent), game, 0)), (-1, domain.dim))
+        distances = np.linalg.norm(domain.project(points) - points, axis=1)
+        if outside := (distances > domain.tolerance).sum():
+            raise Fault(
+                f"{outside} points lay outside the {domain.name}, by up to {distances.max():.3g}",
+                "the set is not shrunk, or u leaves the simplex's plane. "
+                "Use rules.domain.project(v, alpha), with delta <= alpha * inner_radius.",
+            )
+    return f"every point lay inside the {domain.name}"
 
 
 def check_long_runs(agent: Agent, env: Any) -> str:
-    """Weights drift fastest when every loss is 0, or 1. Plain Python plays in full only if it drifts."""
+    """Weights drift fastest on losses of all 0 or all 1. Slow agents go on only if they drift."""
     rules, longest = game_of(env).rules, PROBE
 
     def game(horizon: int, loss: float) -> Any:

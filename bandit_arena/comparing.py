@@ -166,7 +166,9 @@ def gather(
         if entry not in failures
     }
     missing = {entry.label: failures[entry] for entry in pieces if entry in failures}
-    return Results(str(match), match.kind, seeds, match.checkpoints, runs, missing, match.facts())
+    return Results(
+        match.title(), match.kind, seeds, match.checkpoints, runs, missing, match.facts()
+    )
 
 
 def join(entry: Entry, pieces: list[Piece], seeds: list[int]) -> Runs:

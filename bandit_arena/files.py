@@ -42,7 +42,7 @@ def save_arrays(path: Path, facts: dict[str, Any], arrays: dict[str, Any]) -> No
 def load_arrays(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            arrays = dict(archive)
+            arrays: dict[str, Any] = dict(archive)
         return json.loads(arrays.pop("facts.json")), arrays
     except (zipfile.BadZipFile, KeyError, ValueError, EOFError) as error:
         raise ValueError(f"{path} is damaged, or is not a file of bandit-arena results.") from error

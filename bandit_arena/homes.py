@@ -5,7 +5,7 @@ from typing import Any
 
 import gymnasium
 
-from bandit_arena.match import Match
+from bandit_arena.match import Match, remade
 from bandit_arena.trained import Trained
 from bandit_envs.regret.kinds import Kind
 from bandit_envs.rules import IDS
@@ -37,16 +37,16 @@ def model_size(agent: Any, id: str) -> int | None:
         return None
     size = space.shape[0] // (1 + (feedback == "two-point")) if convex else int(space.n)
     try:
-        agent.fitted(Match(gymnasium.make(id, **{"dim" if convex else "n_arms": size}), Kind()))
+        agent.fitted(Match(remade(id, **{"dim" if convex else "n_arms": size}), Kind()))
     except ValueError:
         return None
     return int(size)
 
 
 def accepts(agent: Any, env: Any) -> bool:
-    """Whether the agent begins an episode of `env`. It declines one by raising ValueError."""
+    """Whether the agent is willing to play `env`. It declines by raising ValueError in `start`."""
     try:
         copy.deepcopy(agent).reset(env, seed=0)
-    except ValueError:
-        return False
+    except Exception as error:  # any other is a bug, which playing will report in its place
+        return not isinstance(error, ValueError)
     return True

@@ -51,7 +51,7 @@ class Match:
                 self.env = gymnasium.wrappers.TimeLimit(self.env, self.rounds)
 
     def fresh_env(self) -> RegretWrapper:
-        """A copy of the env whose only `RegretWrapper` is the outermost, and of this match's kind."""
+        """A copy of the env whose only `RegretWrapper` is the outermost, of this match's kind."""
         holder = gymnasium.Wrapper[Any, Any, Any, Any](
             copy.deepcopy(self.env, {id(self.setup): self.setup})
         )
@@ -85,13 +85,22 @@ class Match:
         keywords = size | {"horizon": rules.horizon, "adversary": spec}
         return {"id": rules.id, "keywords": keywords, "labels": list(self.setup.labels)}
 
-    def __str__(self) -> str:
-        rules = self.rules
-        size = (
-            f"K={rules.size}" if rules.domain is None else f"{rules.domain.name}, dim={rules.size}"
+    def title(self, without: str = "") -> str:
+        """The game in a line, leaving out the keyword `without`."""
+        rules, adversary = self.rules, str(self.setup.adversary)
+        parts = {
+            "adversary": adversary.partition("(")[0]
+            if without.startswith("adversary.")
+            else adversary
+        }
+        if rules.domain is None:
+            parts["n_arms"] = f"K={rules.size}"
+        else:
+            parts |= {"domain": rules.domain.name, "dim": f"dim={rules.size}"}
+        parts["horizon"] = f"T={self.rounds:,}" + f" of {rules.horizon:,}" * (
+            self.rounds != rules.horizon
         )
-        cut = "" if self.rounds == rules.horizon else f" of {rules.horizon:,}"
-        return f"{rules.id}: {self.setup.adversary}, {size}, T={self.rounds:,}{cut}"
+        return f"{rules.id}: " + ", ".join(text for name, text in parts.items() if name != without)
 
 
 def remade(env: Any, **changes: Any) -> Any:

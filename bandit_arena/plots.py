@@ -21,7 +21,10 @@ if TYPE_CHECKING:
     from bandit_arena.sweeping import Sweep
 
 # The colour-blind safe palettes of Okabe and Ito, and of Paul Tol.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#332288", "#56B4E9", "#882255", "#999933", "#44AA99", "#661100", "#AA4499", "#000000")  # fmt: skip
+COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#332288", "#56B4E9"),
+    *("#882255", "#999933", "#44AA99", "#661100", "#AA4499", "#000000"),
+)
 GREY = "#777777"
 FAVOURITES = {name: i for i, name in enumerate(AGENTS)} | {
     "EG": 2,

@@ -172,7 +172,7 @@ class Results:
         version = facts.pop("format", None)
         if version != FORMAT:
             raise ValueError(
-                f"{path} has format {version}, and this release reads format {FORMAT}. Upgrade bandit-envs."
+                f"{path} has format {version}, not {FORMAT}. Upgrade bandit-envs to read it."
             )
         runs = {}
         for i, agent in enumerate(facts.pop("agents")):

@@ -76,7 +76,8 @@ class Schedule:
         """Play here until the pace shows that the rest is worth sending to other processes."""
         portable = {entry: can_travel(entry) for entry in {task.entry for task in tasks}}
         tasks = sorted(tasks, key=lambda task: portable[task.entry])
-        remaining, paces = sum(task.work for task in tasks), []
+        remaining = sum(task.work for task in tasks)
+        paces: list[float] = []
         for i, task in enumerate(tasks):
             # The quicker of the last two tasks, since a first one may have had to compile.
             slow = len(paces) >= 2 and min(paces[-2:]) * remaining > WORTH_PROCESSES

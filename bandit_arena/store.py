@@ -33,7 +33,7 @@ class Store:
             "seeds": seeds,
             "entries": {
                 self.names[entry]: {
-                    "game": f"{entry.match}, {entry.match.kind}",
+                    "game": f"{entry.match.title()}, {entry.match.kind}",
                     "agent": entry.label,
                     "code": agent_digest(entry.agent),
                 }

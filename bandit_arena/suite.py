@@ -5,14 +5,13 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import gymnasium
 import numpy as np
 import pandas as pd
 
-from bandit_agents import AGENTS, Uniform
+from bandit_agents import AGENTS, EG, Uniform
 from bandit_arena.comparing import Agents, Folder, Seeds, enter, labelled, play_entries
 from bandit_arena.homes import home_id, model_size
-from bandit_arena.match import Match
+from bandit_arena.match import Match, remade
 from bandit_arena.results import Results
 from bandit_arena.statistics import mean_interval
 from bandit_envs import checks
@@ -137,52 +136,64 @@ def bench(
     players = labelled([kind() for kind in AGENTS.values()] if agents is None else agents)
     if not isinstance(players.setdefault("Uniform", Uniform()), Uniform):
         raise ValueError("The label 'Uniform' is kept for the yardstick. Give your agent another.")
-    homes = {
-        label: checks.one_of("id", id, IDS) if id else home_id(agent)
-        for label, agent in players.items()
+    fields = fields_of(players, id)
+    sizes = {one: size or natural_size(field, one) for one, field in fields.items()}
+    matches = {
+        (one, name): match
+        for one in fields
+        for name, match in suite(one, sizes[one], horizon).items()
     }
-    ids = [
-        one
-        for one in IDS
-        if any(home == one for label, home in homes.items() if label != "Uniform")
-    ]
-    entries, matches, refusals, altered = [], {}, {}, horizon != HORIZON
-    for game_id in ids or [homes["Uniform"]]:
-        convex = IDS[game_id][0]
-        field = {
-            label: agent
-            for label, agent in players.items()
-            if homes[label] == game_id
-            or label == "Uniform"
-            or (id is None and game_id == "OnlineConvex-v0" and type(agent) is AGENTS["EG"])
-        }
-        usual = DIM if convex else N_ARMS
-        n = size or next(
-            filter(None, (model_size(agent, game_id) for agent in field.values())), usual
-        )
-        altered |= n != usual
-        for name, game in (convex_games(n) if convex else ARM_GAMES).items():
-            keywords: dict[str, Any] = (
-                {"dim": n, "domain": game.domain} if convex else {"n_arms": n}
-            )
-            env = gymnasium.make(game_id, horizon=horizon, adversary=game.adversary, **keywords)
-            title = f"{game_id} {name}"
-            matches[title], refusals[title] = Match(env, game.kind), {}
-            for label, agent in field.items():
-                try:
-                    entries.append(enter(label, agent, matches[title]))
-                except ValueError as error:
-                    refusals[title][label] = str(error)
+    entries = []
+    refusals: dict[Match, dict[str, str]] = {match: {} for match in matches.values()}
+    for (one, _), match in matches.items():
+        for label, agent in fields[one].items():
+            try:
+                entries.append(enter(label, agent, match))
+            except ValueError as error:
+                refusals[match][label] = str(error)
     playing = {entry.label for entry in entries}
-    for refused in refusals.values():
-        for label in list(refused):
-            if label not in playing and agents is not None:
-                raise ValueError(refused[label])
-            if label not in playing:
-                del refused[label]
+    for refused in refusals.values() if agents is not None else ():
+        for label in refused.keys() - playing:  # it was asked for, and can play nothing
+            raise ValueError(refused[label])
+
     played = play_entries(entries, seeds, workers, out, scheduler)
-    title = (
-        f"The bandit-envs suite, version {VERSION}"
-        + " (at a size or horizon of your own)" * altered
+    standard = horizon == HORIZON and all(n == natural_size({}, one) for one, n in sizes.items())
+    return Bench(
+        f"The bandit-envs suite, version {VERSION}" + " (at a size of your own)" * (not standard),
+        {" ".join(name): played[match] for name, match in matches.items()},
+        {
+            " ".join(name): {
+                label: why for label, why in refusals[match].items() if label in playing
+            }
+            for name, match in matches.items()
+        },
     )
-    return Bench(title, {name: played[match] for name, match in matches.items()}, refusals)
+
+
+def suite(id: str, size: int, horizon: int) -> dict[str, Match]:
+    convex, matches = IDS[id][0], {}
+    for name, game in (convex_games(size) if convex else ARM_GAMES).items():
+        shape = {"dim": size, "domain": game.domain} if convex else {"n_arms": size}
+        matches[name] = Match(
+            remade(id, horizon=horizon, adversary=game.adversary, **shape), game.kind
+        )
+    return matches
+
+
+def fields_of(players: dict[str, Any], id: str | None) -> dict[str, dict[str, Any]]:
+    """The agents that play each id."""
+    if id is not None:
+        return {checks.one_of("id", id, IDS): players}
+    fields: dict[str, dict[str, Any]] = {one: {} for one in IDS}
+    for label, agent in players.items():
+        if label != "Uniform" or len(players) == 1:
+            fields[home_id(agent)][label] = agent
+        if type(agent) is EG:  # it has a second home, on the simplex
+            fields["OnlineConvex-v0"][label] = agent
+    return {one: field | {"Uniform": players["Uniform"]} for one, field in fields.items() if field}
+
+
+def natural_size(field: dict[str, Any], id: str) -> int:
+    """The suite's size, unless an SB3 model was built for another."""
+    own = (model_size(agent, id) for agent in field.values())
+    return next(filter(None, own), DIM if IDS[id][0] else N_ARMS)

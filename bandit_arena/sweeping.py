@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 RESAMPLES = 2000
+SIZES = ("horizon", "n_arms", "dim")
 
 
 @dataclasses.dataclass(eq=False)
@@ -110,45 +111,41 @@ def sweep(
         values: At least two numbers.
     """
     players, regret = labelled(agents), Kind(kind, switches)
-    listed = sorted(
-        np.asarray(value).item() for value in values if checks.real("A value", value) is not None
-    )
+    numbers = (checks.real("A value to sweep", value) for value in values)
+    listed = sorted(int(number) if number.is_integer() else number for number in numbers)
     if len(set(listed)) < max(len(listed), 2):
         raise ValueError(f"A sweep needs at least two values, all different, but got {listed}.")
     base = Match(env, regret)
-    sizes = [name for name in KEYWORDS[base.rules.convex] if name in ("horizon", "n_arms", "dim")]
-    adversary = base.setup.adversary
-    options = adversary.to_dict() if dataclasses.is_dataclass(adversary) else {}
-    own = {label: hyper_parameters(agent) for label, agent in players.items()}
-    known = [
-        *sizes,
-        *(f"adversary.{name}" for name in options if name != "name"),
-        *(name for names in own.values() for name in names),
-    ]
-    checks.one_of("parameter to sweep", over, list(dict.fromkeys(known)))
-
+    check_parameter(over, base, players)
     entries, matches = [], {}
     for value in listed:
-        changes: dict[str, Any] = {}
-        if over in sizes:
-            changes = {over: int(value) if value == int(value) else value}
-        elif over.startswith("adversary."):
-            changes = {"adversary": options | {over.partition(".")[2]: value}}
+        changes = game_changes(over, value, base)
         matches[value] = match = Match(remade(env, **changes), regret, variant=f"{over}={value}")
         for label, agent in players.items():
-            tuned = (
-                with_options(agent, **{over: value})
-                if not changes and over in own[label]
-                else agent
+            retuned = not changes and over in hyper_parameters(agent)
+            entries.append(
+                enter(label, with_options(agent, **{over: value}) if retuned else agent, match)
             )
-            entries.append(enter(label, tuned, match))
     played = play_entries(entries, seeds, workers, out, scheduler)
-    fixed = [
-        part
-        for part in str(base).split(", ")
-        if not part.startswith({"horizon": "T=", "n_arms": "K=", "dim": "dim="}.get(over, "\0"))
-    ]
-    return Sweep(", ".join(fixed), over, {value: played[match] for value, match in matches.items()})
+    results = {value: played[match] for value, match in matches.items()}
+    return Sweep(base.title(without=over), over, results)
+
+
+def game_changes(over: str, value: float, base: Match) -> dict[str, Any]:
+    """The env's keywords that set the parameter, if it is the game's rather than an agent's."""
+    if over.startswith("adversary."):
+        return {"adversary": base.setup.adversary.to_dict() | {over.partition(".")[2]: value}}
+    return {over: value} if over in SIZES else {}
+
+
+def check_parameter(over: str, base: Match, players: dict[str, Any]) -> None:
+    known = [name for name in KEYWORDS[base.rules.convex] if name in SIZES]
+    if dataclasses.is_dataclass(base.setup.adversary):
+        known += [
+            f"adversary.{one.name}" for one in dataclasses.fields(base.setup.adversary) if one.init
+        ]
+    known += [name for agent in players.values() for name in hyper_parameters(agent)]
+    checks.one_of("parameter to sweep", over, dict.fromkeys(known))
 
 
 def hyper_parameters(agent: Any) -> list[str]:

@@ -28,13 +28,10 @@ def shown(value: Any, digits: int = 4) -> str:
 
 def without_blanks(table: pd.DataFrame) -> pd.DataFrame:
     """Drop the columns that say nothing here."""
-    blank = {"note": "", "comparator_gap": 0}
+    blank: dict[str, Any] = {"note": "", "comparator_gap": 0}
+    present = [name for name in blank if name in table]
     return table.drop(
-        columns=[
-            name
-            for name, value in blank.items()
-            if name in table and (table[name].fillna(value) == value).all()
-        ]
+        columns=[name for name in present if (table[name].dropna() == blank[name]).all()]
     )
 
 
@@ -52,18 +49,10 @@ def to_csv(table: pd.DataFrame) -> str:
     """In full precision. An apostrophe keeps a spreadsheet from running text as a formula."""
 
     def inert(value: Any) -> Any:
-        return (
-            f"'{value}"
-            if isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value)
-            else value
-        )
+        risky = isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value)
+        return f"'{value}" if risky else value
 
-    text = {
-        name: table[name].map(inert)
-        for name, number in zip(table, numeric(table), strict=True)
-        if not number
-    }
-    return table.assign(**text).rename(columns=inert).to_csv(index=False, lineterminator="\n")  # type: ignore[misc]
+    return table.map(inert).rename(columns=inert).to_csv(index=False, lineterminator="\n")
 
 
 def to_markdown(table: pd.DataFrame) -> str:

@@ -12,7 +12,7 @@ from bandit_arena.trained import Trained, play_trained
 
 VECTOR_RUNS = 32  # the kernels' inner loops take this many runs in a stride
 CACHED_CELLS = 2**14  # runs times cells that keep a batch in a core's own cache
-MAX_BATCH_CELLS = 2**23
+ALONE_CELLS = 2**12  # from here on no batch fits that cache
 MODEL_RUNS = 128  # fixed, because a model's sampling depends on its batch
 
 
@@ -44,8 +44,9 @@ class Entry:
 
     def batch_width(self, runs: int, shares: int) -> int:
         cells, rounds = self.match.cells, self.match.rounds
+        if cells >= ALONE_CELLS or (cells >= 24 and runs < 8 * shares):
+            return 1  # a batch of one vectorises along the arms instead
         widest = min(max(CACHED_CELLS // cells, VECTOR_RUNS), 128 if rounds >= 1000 else 1024)
-        widest = max(1, min(widest, MAX_BATCH_CELLS // cells))
         count = math.ceil(runs / widest)
         if runs * rounds * cells > 10**6:
             count = shares * math.ceil(count / shares)

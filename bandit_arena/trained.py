@@ -86,7 +86,7 @@ class Trained:
         ]
         if not fitting:
             raise ValueError(
-                f"{self} observes shape {getattr(wanted, 'shape', None)}, but the game gives {spaces[0].shape}. "
+                f"{self} observes {wanted}, but the game gives shape {spaces[0].shape}. "
                 "Pass Trained(model, wrapper=...) with the wrapper that it was trained with."
             )
         # On experts both layouts have one length, and only their bounds tell them apart.

@@ -75,10 +75,11 @@ def judge_growth(agent: Agent, trap: Trap) -> tuple[str, str]:
     seen = (
         f"mean pseudo-regret {short:.1f} at T={HORIZONS[0]:,} and {long:.1f} at T={HORIZONS[1]:,}"
     )
-    if long <= max(NEGLIGIBLE * HORIZONS[1], short * (HORIZONS[1] / HORIZONS[0]) ** STEEPEST):
+    stretch = HORIZONS[1] / HORIZONS[0]
+    if long <= max(NEGLIGIBLE * HORIZONS[1], short * stretch**STEEPEST):
         return seen, ""
     if short > 0:
-        seen += f", which grows like T^{math.log(long / short) / math.log(HORIZONS[1] / HORIZONS[0]):.2f}"
+        seen += f", which grows like T^{math.log(long / short, stretch):.2f}"
     uniform = compare([Uniform()], trap.envs[-1], seeds=32, kind="pseudo").regret["Uniform"].mean()
     steady = trap.cause in (UNWEIGHTED, NO_DESCENT)  # elsewhere, random play is hard to beat
     return seen, WRONG_SIGN if steady and long > 1.2 * uniform else trap.cause

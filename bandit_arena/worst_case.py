@@ -56,7 +56,7 @@ def find_worst_case(
     family: str | None = None,
     workers: int | None = None,
 ) -> WorstCase:
-    """Search piecewise-constant adversaries by differential evolution, for the most realised regret.
+    """Search adversaries in phases for the most realised regret, by differential evolution.
 
     Args:
         agent: Any agent or SB3 model.
@@ -132,7 +132,7 @@ def evolve(
             tol=0,
             polish=False,
             updating="deferred",  # so that the result does not depend on the number of workers
-            workers=pool.map if workers > 1 else map,  # type: ignore[arg-type]
+            workers=pool.map if workers > 1 else map,
             rng=rng,
         )
     except SearchFailed as failure:

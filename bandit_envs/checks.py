@@ -72,6 +72,8 @@ def finite(name: str, value: Any, shape: tuple[int, ...] | None = None) -> Float
     if shape is not None and array.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, but has shape {array.shape}.")
     array = array.astype(np.float64, copy=False)
+    if array.size <= 32 and sum(map(abs, array.ravel().tolist())) <= LARGEST:
+        return array  # for one action, plain Python is several times quicker than NumPy
     if not np.abs(array).max(initial=0) <= LARGEST:
         bad = array[~(np.abs(array) <= LARGEST)].flat[0]
         raise ValueError(f"{name} must be finite (within {LARGEST:g}), but holds {bad}.")

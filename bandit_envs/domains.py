@@ -12,7 +12,7 @@ from bandit_envs.rules import MAX_DIM
 
 
 class Domain:
-    """A convex set W with ball(centre, inner_radius) inside it and ball(centre, outer_radius) round it.
+    """A convex set that lies between balls of `inner_radius` and `outer_radius` about `centre`.
 
     Attributes:
         dim: The number of a point's coordinates.

@@ -64,9 +64,9 @@ class OnlineGame(gymnasium.Env[Floats, Any]):
             flat = checks.finite("The action", action, (episode.screen.layout.feedback,))
             if self.setup.strict:
                 refuse_outside(self.setup, flat)
-            seat.points.flat = flat
+            seat.points.flat[:] = flat
             episode.advance()
-            info["n_projected"] = episode.projected.count.item()
+            info["n_projected"] = episode.projected.rounds.item()
         observation = episode.screen.observations[0].copy()
         return observation, 0.0 - seat.loss.item(), episode.over, False, info
 

@@ -39,7 +39,7 @@ class Episode:
         self.program = Program(stages + (self.film.stages if self.film else []))
 
     def attach(self, stages: list[Stage]) -> None:
-        """Run `stages` at the end of every round. Spectators, such as a ledger, come in this way."""
+        """Run `stages` at the end of every round. A ledger comes in this way."""
         self.program = Program([*self.program.stages, *stages])
 
     def checked(self, actions: Any, count: int) -> NDArray[Any]:
@@ -87,7 +87,7 @@ def game_over(episode: Episode) -> RuntimeError:
 
 
 class Projections(NamedTuple):
-    count: Ints  # the rounds in which a run played outside the domain
+    rounds: Ints  # how many, in which a run played outside the domain
 
 
 @kernel
@@ -116,12 +116,12 @@ def admit(
                 for i in range(dim):
                     point[i, run] = nearest[i, run]
     for run in range(runs):
-        projected.count[run] += outside[run]
+        projected.rounds[run] += outside[run]
         outside[run] = 0
 
 
 def refuse_outside(setup: Setup, actions: Floats) -> None:
-    """Raise if any point of `actions`, whose last axis is one flat action, is outside the domain."""
+    """Raise if any point of `actions`, flat along their last axis, is outside the domain."""
     domain = setup.rules.known("domain")
     points = actions.reshape(-1, domain.dim)
     distances = np.linalg.norm(domain.project(points) - points, axis=1)

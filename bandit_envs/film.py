@@ -54,7 +54,7 @@ class Film:
 
 @dataclass(frozen=True)
 class Scene:
-    """One run after `rounds` rounds, hidden losses included. `rows` and `arms` end with the latest."""
+    """One run after `rounds` rounds, hidden losses included. Its arrays end with the latest."""
 
     game: Game
     run: int
@@ -76,7 +76,7 @@ class Scene:
             return np.array([value_and_gradient(function, w)[0] for w in points])
         row = Row(*(filled(part[..., self.run, None], *part.shape[:-1], n) for part in dealt))
         values = zeros(n)
-        standalone(evaluate)(form, row, points.T.copy(), values)  # type: ignore[arg-type]
+        standalone(evaluate)(form, row, points.T.copy(), values)
         return values
 
     def text(self) -> str:

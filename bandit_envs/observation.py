@@ -40,11 +40,11 @@ def action_space(rules: Rules) -> spaces.Space[Any]:
     low, high = rules.domain.low, rules.domain.high
     if rules.domain.name == "simplex":
         low = -high  # the symmetric box that RL libraries expect
-    corners = (np.tile(corner, rules.n_points).astype(np.float32) for corner in (low, high))
-    return spaces.Box(*corners, dtype=np.float32)
+    low32, high32 = np.tile([low, high], rules.n_points).astype(np.float32)
+    return spaces.Box(low32, high32, dtype=np.float32)
 
 
-def observation_space(rules: Rules) -> spaces.Box:
+def observation_space(rules: Rules) -> spaces.Space[Any]:
     layout = Layout.of(rules)
     low, high = np.zeros(layout.clock + 1), np.ones(layout.clock + 1)
     if rules.domain is not None:

@@ -71,7 +71,7 @@ class BanditVecEnv(VecEnv):
                     for copy in np.flatnonzero(told[f"_{name}"]).tolist():
                         infos[copy][name] = values.item(copy)
         done = terminated | truncated
-        for copy in np.flatnonzero(done):
+        for copy in np.flatnonzero(done).tolist():
             infos[copy]["terminal_observation"] = info["final_obs"][copy]
             infos[copy]["TimeLimit.truncated"] = not terminated[copy]
         return observations, rewards, done, infos

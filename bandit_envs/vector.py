@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from bandit_envs import checks, envs
 from bandit_envs.arrays import Floats, Ints, Keys
-from bandit_envs.engine.randomness import Stream, seed_keys, stream
+from bandit_envs.engine.randomness import Stream, derive, seed_keys, stream
 from bandit_envs.episode import Episode, game_over
 
 Flags = NDArray[np.bool_]
@@ -20,7 +20,7 @@ MAX_COPIES = 10**6
 
 
 class Cohort(NamedTuple):
-    """Copies that began together, and so are in the same round. Copy `copies[i]` is run `runs[i]`."""
+    """Copies that began together, and so share a round. Copy `copies[i]` is run `runs[i]`."""
 
     episode: Episode
     copies: Ints
@@ -58,7 +58,7 @@ class VectorOnlineGame(VectorEnv[Floats, Any, Any]):
         self.action_space = batch_space(single.action_space, self.num_envs)
         self.observation_space = batch_space(single.observation_space, self.num_envs)
         self.cohorts: list[Cohort] = []
-        self._keys: Keys = seed_keys([None]) + np.arange(self.num_envs, dtype=np.uint64)
+        self._keys: Keys = derive(seed_keys([None]), np.arange(self.num_envs))
 
     def reset(
         self,
@@ -139,7 +139,7 @@ class VectorOnlineGame(VectorEnv[Floats, Any, Any]):
                     told = self._report_end(cohort, info)
                     ended.append(cohort)
             if self.rules.convex:
-                add_info(told, "n_projected", episode.projected.count[runs], copies, n)
+                add_info(told, "n_projected", episode.projected.rounds[runs], copies, n)
         if ended:
             self._restart(np.sort(np.concatenate([cohort.copies for cohort in ended])))
         return self._observations(), rewards, terminated, truncated, info

@@ -13,12 +13,12 @@ from timing import short
 ARENA = [str(Path(sys.executable).with_name("bandit-arena"))]
 FIRST_STEP = "import gymnasium as g, bandit_envs; e = g.make('{}'); e.reset(); e.step({})"
 LONG_RUN = """
-import resource, gymnasium as gym, bandit_agents, bandit_arena
+import gymnasium as gym, bandit_agents, bandit_arena
 env = gym.make("{id}", horizon={horizon})
 bandit_arena.compare([bandit_agents.{agent}()], gym.make("{id}"), seeds={seeds})
 print(flush=True)
 bandit_arena.compare([bandit_agents.{agent}()], env, seeds={seeds})
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1024)
 """
 
 
@@ -69,6 +69,7 @@ def startup():
 
 
 def memory():
+    """Linux only. getrusage would report the peak of this process, which a child inherits."""
     yield "run", "peak MB at T = 10^5", "at T = 10^7"
     for id, agent in (("AdversarialBandit-v0", "EXP3"), ("ConvexBandit-v0", "BGD")):
         codes = (

@@ -134,7 +134,7 @@ def tsallis(k, horizon, key, reduced=True):
     for t in count(1):
         eta = (4 if reduced else 2) / math.sqrt(t)
 
-        def weights(x, eta=eta):
+        def weights(x, eta=eta, totals=totals):
             return 4 / (eta * (totals - totals.min() - x)) ** 2
 
         p = weights(brentq(lambda x: weights(x).sum() - 1, -1e4, -1e-3, xtol=1e-14))

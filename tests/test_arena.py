@@ -164,7 +164,7 @@ def test_the_report_is_self_contained_and_users_names_stay_text(tmp_path):
 
 @pytest.fixture
 def arena(tmp_path, monkeypatch, capsys):
-    """Runs the command in an empty folder, and returns (exit status or message, what it printed)."""
+    """Runs the command in an empty folder, and returns (exit status, what it printed)."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
 

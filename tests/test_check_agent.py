@@ -88,8 +88,6 @@ class Bgd(Agent):
 
     def start(self):
         self.domain, horizon = self.rules.domain, self.rules.horizon
-        if self.domain.name == "simplex":
-            raise ValueError("not on the simplex")
         self.v, self.delta = self.domain.centre, horizon**-0.25
         self.eta = self.delta / (self.domain.dim * horizon**0.5)
 

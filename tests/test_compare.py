@@ -18,7 +18,7 @@ from helpers import BANDIT, CONVEX, EXPERTS, GRADIENT, ROOT, Fixed, Greedy, at_h
 @pytest.mark.parametrize("name", ba.AGENTS)
 def test_a_seed_gives_one_run_by_hand_and_in_any_batch_on_any_workers(name):
     agent, env = at_home(name, horizon=500)
-    by_hand = [play(agent, env, seed) for seed in (299,)][0]
+    by_hand = play(agent, env, 299)
     many = compare([agent], env, seeds=300, workers=1)
     np.testing.assert_array_equal(many.runs[name].curves[299], by_hand.curve.regret)
     np.testing.assert_array_equal(regrets(agent, env, 300, workers=2), many.regret[name])

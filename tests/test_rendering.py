@@ -72,5 +72,6 @@ def test_gymnasiums_wrapper_opens_a_window():
 
 
 def test_matplotlib_waits_until_a_frame_is_drawn():
-    code = "import sys, gymnasium as g; e = g.make('bandit_envs:ConvexBandit-v0', render_mode='rgb_array'); e.reset(); e.step([0, 0])"
+    code = "import sys, bandit_envs, gymnasium as g; e = g.make('ConvexBandit-v0', "
+    code += "render_mode='rgb_array'); e.reset(); e.step([0, 0])"
     assert run_python("-c", code + "; print('matplotlib' in sys.modules)") == "False\n"

@@ -58,7 +58,7 @@ class AdaptiveBGD(CompiledAgent):
     """BGD with a running baseline, whose step and radius follow the residuals. Needs no horizon.
 
     This project's own variant, and not refereed. With e = y - baseline, V = 1 + the sum of e^2 and
-    Lambda = L (1 + R/r), round t explores at radius delta = min(r, sqrt(R d sqrt(V) / (2 Lambda t)))
+    Lambda = L (1 + R/r), round t explores at delta = min(r, sqrt(R d sqrt(V) / (2 Lambda t)))
     and steps by kappa R g / sqrt(the sum of |g|^2). For losses in [0, 1], pseudo-regret is at most
     (4/kappa + 2 kappa + sqrt(2)) sqrt(R d Lambda T) (E V)^(1/4), and V <= T + 1.
 

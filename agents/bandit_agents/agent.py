@@ -82,7 +82,7 @@ class Agent:
         return checks.one_of("value of needs", self.needs, FEEDBACKS)
 
     def check_game(self, env: Any) -> Rules:
-        """Return the Rules of `env` (an env or a Rules), or raise if the agent cannot play there."""
+        """Return the Rules of `env` (an env or a Rules), or raise if the agent cannot play it."""
         rules = env if isinstance(env, Rules) else game_of(env).rules
         needed = self.feedback_needed(rules)
         if needed not in ("bandit", rules.feedback):
@@ -130,8 +130,9 @@ class Agent:
         )
         if not low <= loss <= high:
             raise ValueError(
-                f"A reward of {reward} is a loss of {loss:g}, but loss_bounds is {rules.loss_bounds}. "
-                "Reward is minus the loss: for rewards in [0, 1], declare loss_bounds=(-1, 0)."
+                f"A reward of {reward} is a loss of {loss:g}, but loss_bounds is "
+                f"{rules.loss_bounds}. Reward is minus the loss: for rewards in [0, 1], declare "
+                "loss_bounds=(-1, 0)."
             )
         action = (
             checks.arm(action, rules.n_arms) if rules.n_arms else self._played(action, observation)

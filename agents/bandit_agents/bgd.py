@@ -39,7 +39,7 @@ def memory_rate(t: int) -> float:
 
 @reference
 class BGD(CompiledAgent):
-    """Bandit Gradient Descent: play v + delta u for a random unit u, and step against (d/delta) y u.
+    """Bandit Gradient Descent: play v + delta u for a random unit u; step against (d/delta) y u.
 
     v stays in the domain shrunk by 1 - alpha, so every point played is feasible. Let losses lie in
     [0, 1] and be L-Lipschitz, C bound |y - baseline|, and r and R be the domain's inner and outer
@@ -150,7 +150,7 @@ class BGD(CompiledAgent):
             if self.tuning == "fkm2":
                 lipschitz = rules.known("lipschitz") / rules.span
                 value = 2 * horizon**0.75 * math.sqrt(3 * big_r * d * c * (lipschitz + c / r))
-            else:  # its proof also needs the losses' whole range within 2 C, which holds as C >= 1/2
+            else:
                 value = 3 * c * horizon ** (5 / 6) * (12 * d * big_r / r) ** (1 / 3)
             return Bound(rules.span * value, "pseudo", "oblivious")
         if rules.lipschitz is None:

@@ -14,7 +14,7 @@ class Bound:
         value: The bound.
         kind: The kind of regret in the theorem: "realised", "mixture" or "pseudo".
         adversaries: "oblivious", or "adaptive", which includes oblivious ones.
-        confidence: The probability that one run meets it, 1 if all do, or None if it bounds the mean.
+        confidence: The chance that one run meets it: 1 if all do, None if it bounds the mean.
         switches: How often the comparator may change arms.
     """
 

@@ -69,7 +69,7 @@ class CompiledAgent(Agent):
 
     def _misled(self, culprit: str) -> ValueError:
         return ValueError(
-            f"{culprit} alters the feedback, and {self} relies on the game's own. Remove that wrapper."
+            f"{culprit} alters the feedback, and {self} relies on the game's own. Remove it."
         )
 
     def reset(self, env: Any, seed: int | None = None) -> None:
@@ -127,8 +127,8 @@ class CompiledAgent(Agent):
             tolerance = self.rules.known("domain").tolerance
             if np.abs(chosen - played).max() > tolerance:
                 raise ValueError(
-                    f"{self} chose {chosen} and can learn only from that, but the action was {played}. "
-                    "Pass update() what act() returned."
+                    f"{self} chose {chosen} and can learn only from that, but the action was "
+                    f"{played}. Pass update() what act() returned."
                 )
 
     @property

@@ -47,7 +47,7 @@ def offset(walker: Walker, delta: float, out: Floats) -> None:
 
 
 def shape_of(domain: Domain) -> tuple[int, float, float]:
-    """(d, r, R). A lone point has d = 0 and no room to move; radii of 1 spare it a division by 0."""
+    """(d, r, R). A lone point has d = 0 and cannot move; radii of 1 spare it a division by 0."""
     return domain.degrees, domain.inner_radius or 1.0, domain.outer_radius or 1.0
 
 

@@ -27,7 +27,7 @@ def mostly_greedy(t: int, fixed: float, means: Scores, seat: Seat, p: Distributi
 
 @reference
 class EpsilonGreedy(CompiledAgent):
-    """Pull each arm once; then a uniform arm with probability epsilon, and otherwise the best so far.
+    """Pull each arm once; then a uniform arm with probability epsilon, or else the best so far.
 
     A foil: it assumes i.i.d. losses, and reports no bound.
 

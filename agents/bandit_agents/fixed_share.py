@@ -26,7 +26,7 @@ def share(t: int, alpha: float, w: Weights) -> None:
 
 @reference
 class Sharing(CompiledAgent):
-    """Exponential weights in which every arm gets back a share alpha / K of the weight each round."""
+    """Exponential weights in which each round gives every arm a share alpha / K of the weight."""
 
     kind: ClassVar[str]
     switches: int = 3

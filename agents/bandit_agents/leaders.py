@@ -52,7 +52,7 @@ def perturb(t: int, totals: Scores, eta: float, seat: Seat, perturbed: Scores) -
 
 @reference
 class FollowThePerturbedLeader(CompiledAgent):
-    """Follow-the-perturbed-leader: take a fresh Exp(1) / eta off each total, then follow the leader.
+    """Follow-the-perturbed-leader: take a fresh Exp(1) / eta off each total; play the least.
 
     With h = 1 + 1/2 + ... + 1/K and losses in [0, 1], expected regret is at most h / eta + eta T
     against any adversary. The default eta = sqrt(h / T) makes that 2 sqrt(T h). Its distribution

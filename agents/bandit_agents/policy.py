@@ -27,7 +27,7 @@ class AgentPolicy:
         episode_start: Any = None,
         deterministic: bool = False,
     ) -> tuple[NDArray[Any], Any]:
-        """Return (actions, state). It samples whatever `deterministic` says: the bounds rest on it."""
+        """Return (actions, state). It samples even if `deterministic`: the bounds rest on that."""
         rows = np.atleast_2d(checks.finite("The observation", observation))
         if rows.shape[1:] != (self.layout.clock + 1,):
             raise ValueError(f"Expected the game's own observations, but got shape {rows.shape}.")

@@ -18,5 +18,5 @@ class RateTuned(CompiledAgent):
             raise ValueError("anytime=True sets its own shrinking rate. Leave eta out.")
 
     def is_anytime(self, rules: Rules) -> bool:
-        """Whether round t's rate is eta / sqrt(t): if asked for, or if nothing else can be tuned."""
+        """Whether round t's rate is eta / sqrt(t): if asked for, or if there is no horizon."""
         return self.anytime or (self.eta is None and rules.horizon is None)

@@ -32,9 +32,9 @@ class TwoPointBGD(CompiledAgent):
     """Two-point BGD: play v + delta u and v - delta u, and take their difference as the slope.
 
     The difference shrinks with delta, so the estimate stays small: its mean square is at most G^2,
-    with G = L d / sqrt(max(d - 1, 1)). With eta = R / (G sqrt(T)) and delta = r R / ((r + R) sqrt(T)),
-    pseudo-regret is at most R (G + L) sqrt(T). Both values must come from the same function:
-    independent noise on them would be amplified by 1 / delta.
+    with G = L d / sqrt(max(d - 1, 1)). With eta = R / (G sqrt(T)) and
+    delta = r R / ((r + R) sqrt(T)), pseudo-regret is at most R (G + L) sqrt(T). Both values must
+    come from the same function: independent noise on them would be amplified by 1 / delta.
 
     Args:
         eta: The step size, in the user's units.

@@ -177,7 +177,8 @@ def worst_case(
     folder, text = out or output.new_folder("worst-case"), json.dumps(found.adversary)
     write_atomically(folder / "adversary.json", text.encode())
     output.say(
-        f"The worst adversary found, with mean regret {found.search_regret:.5g} on the search's seeds:\n{text}\n\nOn fresh seeds:"
+        f"The worst adversary found:\n{text}\n\nOn the search's own seeds, mean regret was "
+        f"{found.search_regret:.5g}. On fresh seeds:\n"
     )
     output.print_results(found.results, env.unwrapped.setup.adversary)
     output.say(f"\nReplay it with --adversary {folder / 'adversary.json'}")
@@ -188,12 +189,15 @@ def worst_case(
 def check(
     agent: o.OneAgent,
     id: Annotated[str | None, o.option("The game. By default, the agent's own.")] = None,
+    domain: Annotated[str | None, o.option("In a convex game: ball, box or simplex.")] = None,
 ) -> None:
     """Look for the usual mistakes in an agent."""
     from bandit_arena.checking import check_agent
     from bandit_arena.cli import output, parsing
 
-    report = check_agent(parsing.parse_agent(agent), id and parsing.parse_id(id), raises=False)
+    report = check_agent(
+        parsing.parse_agent(agent), id and parsing.parse_id(id), domain=domain, raises=False
+    )
     output.say(str(report))
     raise typer.Exit(0 if report else 1)
 

@@ -34,7 +34,8 @@ Data = Annotated[Path | None, option("A file to play in place of an adversary.",
 DataKind = Annotated[
     str | None,
     option(
-        "table, portfolio, forecasts or supervised. By default a table on arms and a portfolio in a convex game, or forecasts if there is an outcome.",
+        "table, portfolio, forecasts or supervised. By default a table on arms and a portfolio "
+        "in a convex game, or forecasts if there is an outcome.",
         "--as",
         panel=DATA,
     ),
@@ -47,7 +48,7 @@ Outcome = Annotated[str | None, option("The column with the outcome or the label
 Read = Annotated[
     list[str] | None,
     option(
-        "Any other option of the data, such as ignore=day, decimal=, or loss=absolute. Repeat for each.",
+        "Any other option of the data, such as ignore=day or loss=absolute. Repeat for each.",
         metavar="NAME=VALUE",
         panel=DATA,
     ),
@@ -60,7 +61,7 @@ Switches = Annotated[int | None, option("The comparator's allowance in switching
 Out = Annotated[
     Path | None,
     option(
-        "The folder for the results; the same command resumes there. By default a new one in bandit-results.",
+        "The folder for the results, where the same command resumes. By default, a new one.",
         panel=WORK,
     ),
 ]

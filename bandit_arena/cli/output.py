@@ -52,7 +52,7 @@ def print_table(table: pd.DataFrame, title: str) -> None:
         grid.add_row(*row)
     Console(markup=False, highlight=False, emoji=False, width=1000).print(grid)
     for agent, note in dict.fromkeys(notes):
-        say(f"{agent}: {note}")
+        say(f"{agent!s}: {note!s}")
 
 
 def print_results(results: Results, adversary: Adversary) -> None:
@@ -62,7 +62,7 @@ def print_results(results: Results, adversary: Adversary) -> None:
         table.insert(5, "wealth", np.exp(-table["total_loss"]))
     print_table(
         table.reset_index(),
-        f"{results.title}\n{results.kind}: mean of {len(results.seeds)} seeds, with its 95% interval",
+        f"{results.title}\n{results.kind}: mean of {len(results.seeds)} seeds, and 95% interval",
     )
     runs = next(iter(results.runs.values()))
     if isinstance(adversary, Recorded) and runs.comparator:  # then every seed has the same one

@@ -73,9 +73,7 @@ def parse_agent(text: str) -> Any:
 def parse_agents(texts: list[str]) -> dict[str, Any]:
     """Agents by label. One text may hold several, with commas between them."""
     agents: dict[str, Any] = {}
-    for text in (
-        part for text in texts for part in re.split(r",(?![^(]*\))", text) if part.strip()
-    ):
+    for text in filter(str.strip, re.split(r",(?![^(]*\))", ",".join(texts))):
         agent = parse_agent(text.strip())
         label = Path(text).stem if isinstance(agent, Trained) else repr(agent)
         if agents.setdefault(label, agent) is not agent:

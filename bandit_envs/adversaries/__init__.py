@@ -8,7 +8,7 @@ from bandit_envs.adversaries import adaptive, bernoulli, chase, fixed, moving, t
 from bandit_envs.adversaries.base import NAMED, Adversary
 from bandit_envs.adversaries.custom import Custom
 
-__all__ = ["DATA", "NAMED", "Adversary", "data_class", "make_adversary"]
+__all__ = ["DATA", "NAMED", "Adversary", "Custom", "data_class", "make_adversary"]
 
 DATA = ("table", "portfolio", "forecasts", "supervised")
 

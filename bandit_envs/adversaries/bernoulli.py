@@ -178,7 +178,7 @@ class Switching(Gap):
 
 @named("corrupted")
 class Corrupted(Gap):
-    """The `gap` game, except that for the first `budget` rounds the good arm costs 1 and the rest 0.
+    """The `gap` game, but for the first `budget` rounds the good arm costs 1 and the rest 0.
 
     Hurts whoever trusts a first impression: greedy play never tries the good arm again.
     Regret is measured on the altered losses, and is within 2 `budget` of that on the clean ones.

@@ -2,13 +2,16 @@
 
 import re
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow
 
 from bandit_envs.arrays import Floats
 
+TEXT = pd.StringDtype("pyarrow")
 # Currency signs and digit-group marks go; a typographic minus becomes a plain one.
 TIDY = str.maketrans(
     {"\N{MINUS SIGN}": "-"} | dict.fromkeys("$€£¥'\N{RIGHT SINGLE QUOTATION MARK}")
@@ -23,7 +26,8 @@ NUMBER = {
 }
 DATE = re.compile(
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d|\d{4}[-/]\d\d$|\d\d?:\d\d"
-    r"|(\w+,? )?(\d\d?\.?[ -][^\W\d]{3,}\.?|[^\W\d]{3,}\.? \d\d?),?[ -]\d{2,4}|[^\W\d]{3,9}[ -]\d{4}$"
+    r"|(\w+,? )?(\d\d?\.?[ -][^\W\d]{3,}\.?|[^\W\d]{3,}\.? \d\d?),?[ -]\d{2,4}"
+    r"|[^\W\d]{3,9}[ -]\d{4}$"
 )
 
 
@@ -47,17 +51,13 @@ def to_number(cell: str, decimal: str) -> float:
     return float(digits) / (100 if "%" in cell else 1)
 
 
-def to_numbers(cells: Any, decimal: str) -> Floats:
-    """`to_number` for an array of cells."""
-    texts = cells.ravel().tolist()
-    try:  # plain numbers, which is nearly always all there is, need no patterns
-        if decimal == "," and "." in "".join(texts):
-            raise ValueError
-        plain = texts if decimal == "." else [text.replace(",", ".") for text in texts]
-        values = np.array(plain, float)
-    except ValueError:
-        values = np.array([to_number(text, decimal) for text in texts])
-    return values.reshape(cells.shape)
+def to_numbers(cells: "pd.Series[str]", decimal: str) -> Floats:
+    """`to_number` for many cells. Plain numbers, which is nearly all of them, need no patterns."""
+    with suppress(ValueError):
+        if decimal == "." or not cells.str.contains(".", regex=False).any():
+            plain = cells if decimal == "." else cells.str.replace(",", ".")
+            return np.asarray(pyarrow.array(plain).cast("float64"))
+    return np.array([to_number(cell, decimal) for cell in cells.tolist()])
 
 
 def readings_of_dates(column: "pd.Series[Any]") -> list["pd.Series[Any]"]:

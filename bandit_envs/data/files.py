@@ -14,12 +14,11 @@ import numpy as np
 import pandas as pd
 
 from bandit_envs import checks
-from bandit_envs.data.cells import is_date, is_number
+from bandit_envs.data.cells import TEXT, is_date, is_number
 from bandit_envs.data.frames import INDEX_NAME, from_frame
 from bandit_envs.data.sources import Numbers, Reading, from_array
 
 MAX_BYTES = 2**30
-Rows = dict[int, list[str]]  # the cells of each line that has any, by line number
 
 
 def read_file(path: Path, reading: Reading) -> Numbers:
@@ -48,20 +47,20 @@ def read_file(path: Path, reading: Reading) -> Numbers:
     return from_frame(frame, reading, source, row_numbers=frame.index)
 
 
-def sheet_rows(path: Path, reading: Reading) -> Rows:
+def sheet_rows(path: Path, reading: Reading) -> pd.DataFrame:
     book = pd.read_excel(path, None, header=None, dtype=str, na_filter=False, engine="openpyxl")
-    sheets = {str(name): sheet.fillna("#ERROR").to_numpy() for name, sheet in book.items()}
+    sheets = {str(name): sheet.fillna("#ERROR") for name, sheet in book.items()}
     names = list(sheets)
-    numeric = [name for name, cells in sheets.items() if any(map(is_number, cells.flat))]
+    numeric = [name for name, cells in sheets.items() if any(map(is_number, cells.to_numpy().flat))]
     if reading.sheet is None and len(numeric) > 1:
         raise ValueError(f"the sheets {numeric} all hold numbers. Choose one with sheet=...")
     chosen = (numeric or names)[0] if reading.sheet is None else reading.sheet
     if isinstance(chosen, int):
         chosen = names[checks.whole("sheet", chosen, 0, len(names) - 1)]
-    return filled_rows(sheets[checks.one_of("sheet", chosen, names)].tolist(), reading)
+    return sheets[checks.one_of("sheet", chosen, names)]
 
 
-def text_rows(path: Path, reading: Reading) -> tuple[Rows, str]:
+def text_rows(path: Path, reading: Reading) -> tuple[pd.DataFrame, str]:
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     checks.whole("the unpacked size in bytes", len(data), 0, MAX_BYTES)
@@ -79,44 +78,43 @@ def text_rows(path: Path, reading: Reading) -> tuple[Rows, str]:
         delimiter = " "  # every comma is a decimal mark
     if delimiter == " " and typical_width(sample, " ") == 1:
         delimiter = "\t"  # one column, whose name may hold spaces
-    return filled_rows(split(lines, delimiter), reading), delimiter
-
-
-def split(lines: list[str], delimiter: str) -> list[list[str]]:
-    if delimiter == " ":
-        lines = [line.strip() for line in lines]
-    return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+    cells = pd.read_csv(
+        io.StringIO("".join(lines)),
+        sep=r"\s+" if delimiter == " " else delimiter,
+        names=range(1 + max((line.count(delimiter) for line in lines), default=0)),
+        dtype=TEXT,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+    )
+    return cells, delimiter
 
 
 def typical_width(lines: list[str], delimiter: str) -> float:
-    return statistics.median_high(map(len, split(lines, delimiter)))
+    rows = csv.reader(
+        [line.strip(" \n") for line in lines], delimiter=delimiter, skipinitialspace=True
+    )
+    return statistics.median_high(map(len, rows))
 
 
-def filled_rows(rows: list[list[str]], reading: Reading) -> Rows:
-    stripped = ([cell.strip() for cell in row] for row in rows)
-    return {
-        line: row for line, row in enumerate(stripped, 1) if line > reading.skip_rows and any(row)
-    }
-
-
-def find_table(rows: Rows, reading: Reading) -> pd.DataFrame:
+def find_table(grid: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     """The table as text, indexed by line. Without a header, its columns are numbered."""
-    if not rows:
+    cells = pd.DataFrame({i: grid[i].astype(TEXT).fillna("").str.strip() for i in grid})
+    cells = cells.set_axis(range(1, len(cells) + 1)).iloc[reading.skip_rows :]
+    filled = (cells != "").to_numpy(bool)
+    cells, filled = cells[filled.any(1)], filled[filled.any(1)]
+    if cells.empty:
         raise ValueError("there is no table in it.")
-    width = max(map(len, rows.values()))
-    grid = np.array([row + [""] * (width - len(row)) for row in rows.values()], object)
-    cells = pd.DataFrame(grid, index=list(rows), dtype=object)
-    filled = (cells != "").to_numpy()
     # The table starts at the first row as wide as the usual one; an index may have no name.
     usual = filled[len(filled) // 2 :].mean(0) > 0.5
     needed = np.flatnonzero(usual)[int(usual.sum() > 1) :]
     first = int(filled[:, needed].all(1).argmax())
     while reading.header is None and starts_anew(cells, first):
         first += 1
-    titles = cells.iloc[:first].to_numpy()
-    cells = cells.iloc[first:, filled[first:].any(0)]
+    titles = cells.iloc[:first]
+    cells = cells.iloc[first:, np.flatnonzero(filled[first:].any(0))]
     header = reading.header if reading.header is not None else has_header(cells)
-    for line, row in zip(rows, titles, strict=False):
+    for line, *row in titles.itertuples():
         opening = next(cell for cell in row if cell)
         if is_number(opening) or (reading.header is None and not header):
             raise ValueError(
@@ -129,7 +127,7 @@ def find_table(rows: Rows, reading: Reading) -> pd.DataFrame:
 
 
 def starts_anew(cells: pd.DataFrame, row: int) -> bool:
-    """Whether `row` is still part of the title: a comment, or text set apart from a later header."""
+    """Whether `row` is still the title: a comment, or text set apart from a later header."""
     if row + 2 >= len(cells) or is_number(cells.iloc[row].iloc[0]):
         return False
     wordy = [
@@ -162,6 +160,6 @@ def has_header(cells: pd.DataFrame) -> bool:
     )
     if distinct and len(numbers) > 1 and (counting or unlike):
         raise ValueError(
-            f"row {line} ({', '.join(first[:6])}) could be names or data. Pass header=True or False."
+            f"row {line} ({', '.join(first[:6])}) may be names. Pass header=True or False."
         )
     return False

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bandit_envs.arrays import Floats, Ints
-from bandit_envs.data.cells import is_date, is_number, readings_of_dates, to_numbers
+from bandit_envs.data.cells import TEXT, is_date, is_number, readings_of_dates, reads_as, to_numbers
 from bandit_envs.data.sources import Numbers, Reading
 
 INDEX_NAME = re.compile(
@@ -94,17 +94,20 @@ def read_values(frame: pd.DataFrame, table: Numbers, reading: Reading) -> Floats
     values[:, typed] = frame.iloc[:, typed].to_numpy(float, na_value=np.nan)
     if typed.all():
         return values
-    cells = np.frompyfunc(str, 1, 1)(frame.iloc[:, ~typed].to_numpy(object))
-    typed_in = table.keep(np.flatnonzero(~typed).tolist())
+    texts = np.flatnonzero(~typed).tolist()
+    cells = pd.concat([frame.iloc[:, i].astype(TEXT).fillna("") for i in texts], ignore_index=True)
 
     def complain(marks: Any, why: str) -> ValueError:
-        row, i = np.argwhere(marks)[0]
-        seen = f"has {cells[row, i]!r}" if cells[row, i] else "is empty"
-        place = f"{table.source}row {table.row_numbers[row]}, column {typed_in.column(i)}"
-        return ValueError(f"{place} {seen}, {why}")
+        row, i = np.argwhere(marks.reshape(len(texts), -1).T)[0]
+        cell = cells.iloc[i * len(frame) + row]
+        place = f"{table.source}row {table.row_numbers[row]}, column {table.column(texts[i])}"
+        return ValueError(f"{place} {f'has {cell!r}' if cell else 'is empty'}, {why}")
 
-    commas = "," in "".join(cells.flat) or frame.attrs.get("delimiter") == ";"
-    marks = [reading.decimal] if reading.decimal else [".", ","][: 1 + commas]
+    commas = cells.str.contains(",").any() or frame.attrs.get("delimiter") == ";"
+    marks = [reading.decimal] if reading.decimal else [".", ","] if commas else ["."]
+    if len(marks) == 2:  # a cell that only one mark can read settles it, and spares a slow pass
+        fitting = [mark for mark in marks if all(reads_as(cell, mark) for cell in cells.iloc[:100])]
+        marks = fitting or marks
     best, *rival = sorted(
         (to_numbers(cells, mark) for mark in marks), key=lambda one: np.isnan(one).sum()
     )
@@ -118,7 +121,7 @@ def read_values(frame: pd.DataFrame, table: Numbers, reading: Reading) -> Floats
         raise complain(
             best != rival[0], "which can be read two ways. Pass decimal='.' or decimal=','."
         )
-    values[:, ~typed] = best
+    values[:, texts] = best.reshape(len(texts), -1).T
     return values
 
 
@@ -166,7 +169,7 @@ def order_of(where: str, clock: "pd.Series[Any]", table: Numbers, reading: Readi
         row = next((i for i, cell in enumerate(clock) if not is_date(str(cell))), 0)
         raise ValueError(
             f"{table.source}row {table.row_numbers[row]}, {where} has {clock.iloc[row]!r}, and the "
-            "dates cannot all be read. Mend it, or pass sort_dates=False to play the rows as they are."
+            "dates cannot all be read. Mend it, or pass sort_dates=False to keep this order."
         )
     orders: Sequence[Ints] = [np.argsort(one.to_numpy(), kind="stable") for one in readings]
     if any(one.is_monotonic_increasing for one in readings):

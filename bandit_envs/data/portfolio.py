@@ -14,9 +14,9 @@ OVERRIDE = "If the data really is as you said, pass check=False."
 
 
 class Portfolio(Recorded):
-    """Split your wealth among assets each round. The loss is -ln(w . x); wealth is exp(-total loss).
+    """Split your wealth among assets each round, for a loss of -ln(w . x).
 
-    In a game of arms, all the wealth goes into one asset.
+    Wealth is exp(-total loss). In a game of arms, all the wealth goes into one asset.
 
     Args:
         relatives: An array, a DataFrame or a file, with a row for each round, oldest first.
@@ -35,8 +35,8 @@ class Portfolio(Recorded):
         table = load(relatives, **reading)
         cells = table.values + (kind == "returns")
         advice = {
-            "relatives": "but a price relative must be positive. For returns, pass values='returns'.",
-            "prices": "but a price must be positive. Mend it, or drop the column with ignore=[...].",
+            "relatives": "but a relative must be positive. For returns, pass values='returns'.",
+            "prices": "but a price must be positive. Mend it, or drop its column by ignore=[...].",
             "returns": "but a return must be above -1. Write 1.5% as 0.015.",
         }
         table.refuse(cells <= 0, advice[kind])
@@ -57,8 +57,8 @@ def refuse_lookalikes(table: Numbers, cells: Floats, kind: str, stated: bool) ->
     long = len(cells) >= 30 and moving.any()
     memory = persistence(cells[:, moving]) if long else np.zeros(1)
     if kind == "returns":
-        hint = "and the whole column is like it: too large for returns. Try values='relatives' or 'prices'."
-        table.refuse((cells > 1.5).all(0)[None] & (len(cells) > 2), f"{hint} {OVERRIDE}")
+        hint = "and the column is too large for returns. Try values='relatives' or 'prices'."
+        table.refuse((cells.min(0, keepdims=True) > 1.5) & (len(cells) > 2), f"{hint} {OVERRIDE}")
     elif kind == "relatives":
         suspect = (levels > 2) | (levels < 0.5)
         if long and not stated and memory.min() > 0.8:

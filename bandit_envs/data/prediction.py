@@ -48,7 +48,7 @@ class Prediction(Recorded):
             negative = 0 if (outcomes == 0).any() and not (outcomes == -1).any() else -1
             target.refuse(
                 (target.values != 1) & (target.values != negative),
-                f"but {loss} loss needs the labels 0 and 1, or -1 and 1. For others, use loss='square'.",
+                f"but {loss} loss needs the labels 0 and 1, or -1 and 1. Recode them.",
             )
             outcomes = np.where(outcomes == 1, 1.0, -1.0)
         super().__init__(table.values, table.names, outcomes)

@@ -17,7 +17,7 @@ from bandit_envs.rules import Rules
 
 
 class Recorded(Adversary):
-    """Round t's convex loss is scale * link(rows[t] . w, outcomes[t]); arm i's is that at w = e_i."""
+    """Round t's convex loss is scale * link(rows[t] . w, outcomes[t]); arm i is w = e_i."""
 
     convex = True
     name: ClassVar[str]
@@ -35,7 +35,7 @@ class Recorded(Adversary):
 
     @property
     def size(self) -> int:
-        return self.rows.shape[1]
+        return len(self.rows.T)
 
     @property
     def rounds(self) -> int:

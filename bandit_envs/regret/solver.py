@@ -50,6 +50,8 @@ def minimise_smooth(objective: Objective, domain: Domain, span: float) -> Soluti
             tied = abs(found.loss - best.loss) <= aim  # then rounding may hide which is lower
             if found.gap < best.gap if tied else found.loss < best.loss:
                 best = found
+        if method is polish and best.gap <= 100 * aim:
+            break  # certified, and what is left may be rounding
     return best
 
 
@@ -109,6 +111,13 @@ def run_slsqp(scaled: Any, jac: Any, domain: Domain, origin: Floats, scales: Flo
             "jac": lambda x: -2 * share * (offset + share * x),
         },
     }
+    trail = [np.full(domain.dim, np.inf)]
+
+    def stop_when_stuck(x: Floats) -> None:  # at a corner SLSQP can spend all its steps in place
+        if np.abs(x - trail.pop()).max() < 1e-9:
+            raise StopIteration
+        trail.append(x.copy())
+
     result = optimize.minimize(
         scaled,
         np.zeros(domain.dim),
@@ -116,13 +125,14 @@ def run_slsqp(scaled: Any, jac: Any, domain: Domain, origin: Floats, scales: Flo
         method="SLSQP",
         bounds=optimize.Bounds((domain.low - origin) / scales, (domain.high - origin) / scales),
         constraints=constraints[domain.name],
+        callback=stop_when_stuck,
         options={"ftol": 1e-9 if jac is True else 1e-12, "maxiter": 1000},
     )
     return np.asarray(origin + scales * result.x)
 
 
 def polish(objective: Objective, domain: Domain, start: Solution, aim: float) -> Floats:
-    """A Newton step within the face that the point is on. It gains digits that values cannot show."""
+    """A Newton step within the point's face, which gains digits that values cannot show."""
     w, near = start.point.copy(), 1e-9 * domain.outer_radius
     if domain.name != "ball":
         w = np.where(
@@ -138,7 +148,9 @@ def polish(objective: Objective, domain: Domain, start: Solution, aim: float) ->
         and (radius := np.linalg.norm(w - domain.centre)) > domain.outer_radius - near
     ):
         normal, slack = (w - domain.centre) / radius, domain.outer_radius - radius
-        matrix += np.eye(len(free)) * max(0, -gradient @ normal) / radius  # the sphere's own bend
+        matrix += (
+            np.eye(len(free)) * np.maximum(0, -gradient @ normal) / radius
+        )  # the sphere's own bend
     scales = 1 / np.sqrt(np.where(np.diag(matrix) > 0, np.diag(matrix), 1))
     length = np.linalg.norm(normal * scales) or 1.0
     edge = normal * scales / length

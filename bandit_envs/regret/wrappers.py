@@ -182,7 +182,8 @@ class VectorRegretWrapper(VectorWrapper):
     @property
     def comparators(self) -> list[Comparator]:
         """Each copy's best choice in hindsight."""
-        ledgers, found = self._follow(), {}
+        ledgers = self._follow()
+        found: dict[int, Comparator] = {}
         for episode, copies, runs in self._game.cohorts:
             comparators = ledgers[episode].comparators(episode.round)
             found |= {copy: comparators[run] for copy, run in zip(copies, runs, strict=True)}
