@@ -68,7 +68,7 @@ def finish(ax: Axes, title: str, handles: list[Any], labels: list[str]) -> Axes:
         beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
         ax.legend(
             handles,
-            [plain(label, 34) for label in labels],
+            [plain(label, 44) for label in labels],
             fontsize="small",
             **(beside if len(handles) > 4 else {}),
         )
@@ -181,6 +181,10 @@ def plot_sweep(sweep: "Sweep", ax: Axes) -> Axes:
         handles.append(Line2D([], [], color="black", ls="--", lw=1))
         labels.append("the theorem's bound")
     ax.set_xscale("log" if min(sweep.results) > 0 else "linear")
+    if max(sweep.results) < 100 * min(sweep.results):
+        ax.set_xticks([], minor=True)  # over a short range their labels run together
+        ticks = list(sweep.results)[:: -(-len(sweep.results) // 8)]
+        ax.set_xticks(ticks, [shown(tick) for tick in ticks])
     ax.set_yscale("log" if table["mean"].min() > 0 else "symlog")
     ax.set(xlabel=plain(sweep.over), ylabel=regret_label(next(iter(sweep.results.values()))))
     return finish(ax, sweep.title, handles, labels)

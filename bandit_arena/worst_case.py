@@ -17,6 +17,7 @@ from bandit_arena.playing import Meter
 from bandit_arena.results import Results
 from bandit_arena.statistics import mean_interval
 from bandit_arena.tasks import perform
+from bandit_arena.trained import Trained
 from bandit_envs import checks
 from bandit_envs.arrays import Floats
 from bandit_envs.regret.kinds import Kind
@@ -63,8 +64,8 @@ def find_worst_case(
         env: An id or an env. Its size and horizon are kept, and its adversary is replaced.
         seed: Fixes the search, and the seeds that it plays.
         phases: How many phases the adversary has.
-        candidates: About how many adversaries to try: by default 1500 on 32 seeds each, or for an
-            agent in plain Python, 200 on 2 seeds each.
+        candidates: About how many adversaries to try: by default 1500 on 32 seeds each; 200 for an
+            SB3 model, and 200 on 2 seeds each for an agent in plain Python.
         fresh_seeds: How many unseen seeds score the winner.
         family: "phases" on arms; "linear" (the default) or "quadratic" in a convex game.
         workers: How many cores to use.
@@ -80,7 +81,7 @@ def find_worst_case(
         return enter(label, player, Match(remade(env, adversary=build(x)), Kind()))
 
     first = entry_at(np.full(unknowns, 0.5))
-    budget, runs = (1500, 32) if first.threaded else (200, 2)
+    budget, runs = (1500, 32) if first.threaded else (200, 32 if isinstance(player, Trained) else 2)
     budget = budget if candidates is None else checks.whole("candidates", candidates, 10)
     rng = np.random.default_rng(checks.whole("seed", seed))
     count = checks.whole("fresh_seeds", fresh_seeds, 2, 10**6)

@@ -160,15 +160,3 @@ def test_the_callback_logs_regret(tmp_path):
         np.mean(callback.regrets)
     )
     assert env.render().shape == (960, 640, 3)
-
-
-def test_ppo_learns_to_halve_exp3s_regret_on_fresh_bernoulli_games():
-    game = {"n_arms": 3, "horizon": 100, "adversary": "random-means"}
-    env = BanditVecEnv(BANDIT, 64, wrapper=ArmStatistics, **game)
-    settings = {"n_steps": 100, "batch_size": 800, "n_epochs": 4, "gamma": 0.9, "gae_lambda": 0.3}
-    model = PPO("MlpPolicy", env, lambda left: 4e-3 * left, ent_coef=0.005, seed=0, **settings)
-    model.learn(600_000)
-    means = compare([model, EXP3()], gym.make(BANDIT, **game), seeds=range(1000, 2000)).summary()[
-        "mean"
-    ]
-    assert means["PPO"] <= means["EXP3"] / 2

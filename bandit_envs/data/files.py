@@ -8,6 +8,7 @@ import statistics
 import zipfile
 import zlib
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 import numpy as np
@@ -99,8 +100,8 @@ def typical_width(lines: list[str], delimiter: str) -> float:
 
 def find_table(grid: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     """The table as text, indexed by line. Without a header, its columns are numbered."""
-    cells = pd.DataFrame({i: grid[i].astype(TEXT).fillna("").str.strip() for i in grid})
-    cells = cells.set_axis(range(1, len(cells) + 1)).iloc[reading.skip_rows :]
+    stripped = pd.DataFrame({i: grid[i].astype(TEXT).fillna("").str.strip() for i in grid})
+    cells: Any = stripped.set_axis(range(1, len(grid) + 1)).iloc[reading.skip_rows :]
     filled = (cells != "").to_numpy(bool)
     cells, filled = cells[filled.any(1)], filled[filled.any(1)]
     if cells.empty:
@@ -121,9 +122,8 @@ def find_table(grid: pd.DataFrame, reading: Reading) -> pd.DataFrame:
                 f"row {line} has fewer cells than the rows below it. Fill it in, or if it is a "
                 f"title, pass skip_rows={cells.index[0] - 1}."
             )
-    if not header:
-        return cells.set_axis(range(cells.shape[1]), axis=1)
-    return cells.iloc[1:].set_axis([" ".join(name.split()) for name in cells.iloc[0]], axis=1)
+    names = [" ".join(name.split()) for name in cells.iloc[0]] if header else range(cells.shape[1])
+    return pd.DataFrame(cells.iloc[int(header) :].set_axis(names, axis=1))
 
 
 def starts_anew(cells: pd.DataFrame, row: int) -> bool:
