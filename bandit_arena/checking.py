@@ -2,7 +2,7 @@
 
 import copy
 import dataclasses
-import math
+import pickle
 import random
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -12,16 +12,16 @@ import numpy as np
 
 from bandit_agents.agent import Agent
 from bandit_agents.compiled import is_reference
+from bandit_arena.blame import users_line
 from bandit_arena.comparing import compare, labelled
 from bandit_arena.homes import accepts, home_id
 from bandit_arena.traps import Trap, judge_growth, traps_for
 from bandit_envs import checks
-from bandit_envs.data.table import Table
 from bandit_envs.domains import DOMAINS
 from bandit_envs.envs import game_of
-from bandit_envs.rules import IDS
+from bandit_envs.rules import IDS, Rules
 
-SHORT, PROBE, LONG = 1000, 20_000, 1_000_000  # horizons
+SHORT, LONG = 1000, 1_000_000  # horizons
 
 
 class Finding(NamedTuple):
@@ -108,7 +108,12 @@ def attempt(name: str, check: Callable[..., str], *arguments: Any) -> Finding:
     except Fault as fault:
         return Finding(name, False, *fault.args)
     except Exception as error:
-        seen = " ".join([f"{type(error).__name__}: {error}", *getattr(error, "__notes__", [])])
+        seen = " ".join(
+            [
+                f"{type(error).__name__}: {error}{users_line(error)}",
+                *getattr(error, "__notes__", []),
+            ]
+        )
         numeric = (
             isinstance(error, ArithmeticError) or "nan" in seen.lower().split() or "NaN" in seen
         )
@@ -176,18 +181,21 @@ def check_seeding(agent: Agent, env: Any) -> str:
             "a second episode on the same seed played differently",
             "state that outlives reset. Create it in start(), not in __init__.",
         )
-    next(rounds(player, env, 0))
-    opening = None if game_of(env).rules.convex else distribution(player)
-    if (
-        opening is not None
-        and np.max(opening) < 1
-        and np.array_equal(first, list(rounds(player, env, 1)))
+    for (name, state), other in zip(
+        generators(player, env, 0).items(), generators(player, env, 1).values(), strict=True
     ):
-        raise Fault(
-            "two seeds gave the same actions, although play is random",
-            "a generator with a fixed seed of its own. Draw from self.rng.",
-        )
+        if state == other:
+            raise Fault(
+                f"self.{name} starts in the same state whatever the seed",
+                "a generator with a fixed seed of its own. Use self.rng as it is given.",
+            )
     return "a seed fixes the run"
+
+
+def generators(player: Agent, env: Any, seed: int) -> dict[str, bytes]:
+    player.reset(env, seed=seed)
+    kinds = np.random.Generator | np.random.RandomState | random.Random
+    return {name: pickle.dumps(one) for name, one in vars(player).items() if isinstance(one, kinds)}
 
 
 def distribution(player: Agent) -> Any:
@@ -235,42 +243,37 @@ def check_points(agent: Agent, env: Any) -> str:
 
 
 def check_long_runs(agent: Agent, env: Any) -> str:
-    """Weights drift fastest on losses of all 0 or all 1. Slow agents go on only if they drift."""
-    rules, longest = game_of(env).rules, PROBE
-
-    def game(horizon: int, loss: float) -> Any:
-        if rules.convex:
-            return gymnasium.make(rules.id, domain=rules.domain, horizon=horizon)
-        return gymnasium.make(rules.id, adversary=Table(np.full((horizon, 2), loss), (0, 1)))
-
-    for loss in (1.0,) if rules.convex else (1.0, 0.0):
-        if is_reference(agent):
-            compare([agent], game(longest := LONG, loss), seeds=1)
-            continue
-        probed = magnitudes(agent, game(PROBE, loss))
-        drifting = [name for name, size in probed.items() if size and not 1e-20 < size < 1e20]
-        ended = magnitudes(agent, game(longest := LONG, loss)) if drifting else {}
-        for name in drifting:
-            if not 1e-300 < ended[name] < math.inf:
-                raise Fault(
-                    f"after {LONG:,} rounds self.{name} had reached {ended[name]}", OVERFLOW
-                )
-    return f"survived {longest:,} rounds"
+    """Weights drift fastest when every loss is 0, or every loss is 1."""
+    rules = game_of(env).rules
+    if rules.convex or is_reference(agent):
+        horizon = LONG if is_reference(agent) else 20 * SHORT
+        compare([agent], gymnasium.make(env.spec, horizon=horizon), seeds=1)
+        return f"survived {horizon:,} rounds"
+    for loss in (1.0, 0.0):
+        # A short game's large rate, kept up for long, drifts as far as a million rounds would.
+        # That is no fair game, so it only decides whether to play one.
+        hurried = dataclasses.replace(rules, n_arms=2, horizon=500)
+        try:
+            endure(agent, hurried, 40 * SHORT, loss)
+        except Exception:
+            endure(agent, dataclasses.replace(hurried, horizon=LONG), LONG, loss)
+    return "no overflow or underflow"
 
 
-def magnitudes(agent: Agent, env: Any) -> dict[str, float]:
-    """The largest absolute value in each array of floats that the agent holds after an episode."""
-    player = copy.deepcopy(agent)
-    for _ in rounds(player, env, 0):
-        pass
-    floats = {
-        name: value
-        for name, value in vars(player).items()
-        if isinstance(value, np.ndarray | list)
-        and len(value)
-        and isinstance(next(iter(value)), float)
-    }
-    return {name: float(np.abs(value).max()) for name, value in floats.items()}
+def endure(agent: Agent, rules: Rules, n_rounds: int, loss: float) -> None:
+    """Play equal losses, and fail if floating-point trouble begins after a clean start."""
+    player, trouble = copy.deepcopy(agent), list[str]()
+    revealed = {"losses": np.full(2, loss)} if rules.feedback == "full" else {}
+    player.reset(rules, seed=0)
+    with np.errstate(over="call", invalid="call", call=lambda what, _: trouble.append(what)):
+        for t in range(n_rounds):
+            player.update(player.act(), -loss, **revealed)
+            if t < 100:
+                harmless = set(trouble)  # such as 0/0 for an arm not yet tried
+            elif new := set(trouble) - harmless:
+                raise Fault(f"{new.pop()} in round {t:,}, with every loss at {loss:g}", OVERFLOW)
+            else:
+                trouble.clear()
 
 
 def check_trap(agent: Agent, trap: Trap) -> str:

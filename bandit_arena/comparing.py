@@ -10,7 +10,8 @@ import joblib
 import numpy as np
 
 from bandit_agents.agent import Agent
-from bandit_agents.compiled import is_reference
+from bandit_agents.bound import Bound
+from bandit_agents.compiled import CompiledAgent, is_reference
 from bandit_arena.match import Failure, Match, Piece
 from bandit_arena.results import Results, Runs
 from bandit_arena.scheduling import Schedule
@@ -181,19 +182,6 @@ def join(entry: Entry, pieces: list[Piece], seeds: list[int]) -> Runs:
     position = {seed: i for i, seed in enumerate(seeds)}
     first = min(pieces, key=lambda piece: position[piece.seeds[0]])
 
-    # A theorem is about the agent's own code, on the game as its Rules describe it.
-    inherited = type(agent).__module__.partition(".")[
-        0
-    ] != "bandit_agents" and "regret_bound" not in vars(type(agent))
-    covered = (
-        isinstance(agent, Agent)
-        and match.plain
-        and match.rounds == match.rules.horizon
-        and not inherited
-    )
-    bound = agent.regret_bound(match.rules) if covered else None
-    if bound is not None and not bound.covers(match.kind, match.setup.adversary.adaptive):
-        bound = None
     return Runs(
         curves,
         total_loss,
@@ -202,5 +190,15 @@ def join(entry: Entry, pieces: list[Piece], seeds: list[int]) -> Runs:
         first.seeds[0],
         first.comparator.label,
         bool((gap <= allowed_gap(total_loss - curves[:, -1], match.rules.span)).all()),
-        bound,
+        covering_bound(agent, match),
     )
+
+
+def covering_bound(agent: Any, match: Match) -> Bound | None:
+    """A theorem is about the agent's own code, on the game as its Rules describe it."""
+    if not isinstance(agent, Agent) or not match.plain or match.rounds != match.rules.horizon:
+        return None
+    if type(agent).regret_bound is CompiledAgent.regret_bound and not is_reference(agent):
+        return None
+    bound = agent.regret_bound(match.rules)
+    return bound if bound and bound.covers(match.kind, match.setup.adversary.adaptive) else None

@@ -1,5 +1,6 @@
 """Which game an agent was made for."""
 
+import contextlib
 import copy
 from typing import Any
 
@@ -16,17 +17,18 @@ def home_id(agent: Any) -> str:
     if isinstance(agent, Trained):
         return next((id for id in IDS if model_size(agent, id)), "AdversarialBandit-v0")
     ids = [id for id, (_, feedback) in IDS.items() if feedback == agent.needs] or list(IDS)
-    return next((id for id in ids if can_begin(agent, id)), ids[0])
+    return max(ids, key=lambda id: progress(agent, id))
 
 
-def can_begin(agent: Any, id: str) -> bool:
-    env, player = gymnasium.make(id), copy.deepcopy(agent)
-    try:
+def progress(agent: Any, id: str) -> int:
+    """How many of reset and the first act succeed. An agent for other games can fail in any way."""
+    env, player, done = gymnasium.make(id), copy.deepcopy(agent), 0
+    with contextlib.suppress(Exception):
         player.reset(env, seed=0)
+        done = 1
         player.act(env.reset(seed=0)[0])
-    except Exception:  # an agent for other games can fail in any way
-        return False
-    return True
+        done = 2
+    return done
 
 
 def model_size(agent: Any, id: str) -> int | None:

@@ -38,6 +38,7 @@ def write_report(
         headline: Draws a figure for the top of the page. The sections then go without figures.
     """
     stems = {name: re.sub(r"[^\w.]+", "-", name).strip("-") + "-" * bool(name) for name in sections}
+    refuse_to_lose(folder, {f"{stems[name]}results.npz": one for name, one in sections.items()})
     for name, results in sections.items():  # first, so that no fault in drawing can lose them
         results.save(folder / f"{stems[name]}results.npz")
     write_table(folder / "summary", summary)
@@ -79,6 +80,21 @@ def write_report(
     )
     write_atomically(folder / "report.html", page.encode())
     return folder / "report.html"
+
+
+def refuse_to_lose(folder: Path, new: dict[str, Results]) -> None:
+    """A report may replace only one of the same games, with no more agents or seeds."""
+    for path in folder.glob("*results.npz"):
+        old, now = Results.load(path), new.get(path.name)
+        if not (
+            now
+            and (old.title, old.game, old.kind) == (now.title, now.game, now.kind)
+            and old.runs.keys() <= now.runs.keys() | now.failures.keys()
+            and set(old.seeds) <= set(now.seeds)
+        ):
+            raise FileExistsError(
+                f"{folder} holds the report of another experiment. Choose another."
+            )
 
 
 def leaderboard(results: Results, summary: pd.DataFrame, name: str) -> pd.DataFrame:

@@ -9,8 +9,8 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import cloudpickle
 import joblib
-from joblib.externals.loky.backend.reduction import dumps
 
 from bandit_arena.playing import Meter
 from bandit_arena.tasks import Entry, Outcome, Task, perform, perform_remotely
@@ -134,7 +134,7 @@ def can_travel(entry: Entry) -> bool:
     if isinstance(entry.agent, Trained):  # PyTorch has threads of its own
         return False
     try:
-        dumps(entry)
+        cloudpickle.dumps(entry)
     except (pickle.PicklingError, TypeError, AttributeError, ValueError):
         return False
     return True

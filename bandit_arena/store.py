@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from bandit_agents.agent import settings
 from bandit_agents.compiled import is_reference
 from bandit_arena.files import check_empty, load_arrays, save_arrays, write_atomically
 from bandit_arena.match import Match, Piece
@@ -59,8 +60,9 @@ class Store:
                 )
             if now["code"] != before["code"]:
                 raise FileExistsError(
-                    f"The code or settings of {before['agent']} have changed since its results in "
-                    f"{self.folder} were made. {cure} {pieces} to play it again."
+                    f"The code or settings of {before['agent']} (or a global that it uses) have "
+                    f"changed since its results in {self.folder} were made. {cure} {pieces} to "
+                    "play it again."
                 )
 
     def save(self, entry: Entry, piece: Piece) -> None:
@@ -87,7 +89,7 @@ def digest(*parts: Any) -> str:
 def game_digest(match: Match) -> str:
     setup, game = match.setup, match.env.unwrapped
     wrappers = [
-        (type(wrapper), getattr(wrapper, "_saved_kwargs", None) or public(wrapper, "env"))
+        (type(wrapper), getattr(wrapper, "_saved_kwargs", None) or public(wrapper))
         for wrapper in unknown_wrappers(match.env)
     ]
     code = fingerprint((setup.adversary, wrappers, type(game), play_batch))
@@ -98,11 +100,11 @@ def game_digest(match: Match) -> str:
 def agent_digest(agent: Any) -> str:
     if isinstance(agent, Trained):
         return fingerprint((agent.weights(), agent.wrapper, agent.deterministic))
-    state = {} if is_reference(agent) else public(agent, "rules", "rng")
+    state = {} if is_reference(agent) else settings(agent)
     return digest(fingerprint(type(agent)), fingerprint((agent._options(), state)))
 
 
-def public(item: Any, *skipped: str) -> dict[str, Any]:
+def public(wrapper: Any) -> dict[str, Any]:
     return {
-        name: value for name, value in vars(item).items() if name[0] != "_" and name not in skipped
+        name: value for name, value in vars(wrapper).items() if name[0] != "_" and name != "env"
     }

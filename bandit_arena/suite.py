@@ -109,9 +109,10 @@ class Bench:
     def report(self, folder: str | os.PathLike[str]) -> Path:
         from bandit_arena.report import write_report, write_table
 
-        write_table(Path(folder) / "differences", self.differences())
         overview = {"Leaderboard: paired comparisons over all the games": self.standings()}
-        return write_report(Path(folder), self.title, self.results, self.summary(), overview)
+        page = write_report(Path(folder), self.title, self.results, self.summary(), overview)
+        write_table(Path(folder) / "differences", self.differences())
+        return page
 
 
 def bench(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from bandit_agents.agent import Agent, with_options
+from bandit_agents.agent import Agent, label_of, with_options
 from bandit_arena.comparing import Agents, Folder, Seeds, enter, labelled, play_entries
 from bandit_arena.match import Match, remade
 from bandit_arena.results import Results
@@ -69,9 +69,10 @@ class Sweep:
 
         sections = {f"{self.over} = {value}": results for value, results in self.results.items()}
         exponents = self.exponents().reset_index()
-        write_table(Path(folder) / "exponents", exponents)
         overview = {f"Growth of regret with {self.over}": exponents}
-        return write_report(Path(folder), self.title, sections, self.summary(), overview, self.plot)
+        page = write_report(Path(folder), self.title, sections, self.summary(), overview, self.plot)
+        write_table(Path(folder) / "exponents", exponents)
+        return page
 
 
 def growth(values: Floats, regrets: Floats) -> tuple[float, float, float]:
@@ -117,6 +118,16 @@ def sweep(
         raise ValueError(f"A sweep needs at least two values, all different, but got {listed}.")
     base = Match(env, regret)
     check_parameter(over, base, players)
+    if not game_changes(over, 0, base):  # a label must not show a value that the sweep replaces
+        names = [
+            label_of(one, over) if isinstance(one, Agent) and label == repr(one) else label
+            for label, one in players.items()
+        ]
+        if len(set(names)) < len(names):
+            raise ValueError(
+                f"Some agents differ only in {over}, which the sweep sets. Give just one."
+            )
+        players = dict(zip(names, players.values(), strict=True))
     entries, matches = [], {}
     for value in listed:
         changes = game_changes(over, value, base)
@@ -151,4 +162,10 @@ def check_parameter(over: str, base: Match, players: dict[str, Any]) -> None:
 def hyper_parameters(agent: Any) -> list[str]:
     if not isinstance(agent, Agent):
         return []
-    return list(inspect.signature(type(agent).__init__).parameters)[1:]
+    names: list[str] = []
+    for kind in type(agent).__mro__[:-1]:  # follow **keywords up to the parent's constructor
+        parameters = list(inspect.signature(kind.__init__).parameters.values())[1:]  # type: ignore[misc]
+        names += [one.name for one in parameters if one.kind is not one.VAR_KEYWORD]
+        if all(one.kind is not one.VAR_KEYWORD for one in parameters):
+            break
+    return names

@@ -6,6 +6,7 @@ import traceback
 from typing import Any, NamedTuple
 
 from bandit_agents.compiled import is_reference
+from bandit_arena.blame import users_line
 from bandit_arena.match import Failure, Match, Piece
 from bandit_arena.playing import Meter, Stopped, play_batch, play_by_hand
 from bandit_arena.trained import Trained, play_trained
@@ -80,7 +81,7 @@ def perform(task: Task, meter: Meter) -> Outcome:
     except Stopped:
         return Outcome([])
     except Exception as error:
-        message = f"{type(error).__name__}: {error}"
+        message = f"{type(error).__name__}: {error}{users_line(error)}"
         return Outcome(
             [], Failure(entry.label, seeds[0], meter.round, message, traceback.format_exc()), error
         )

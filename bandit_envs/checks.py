@@ -53,6 +53,11 @@ def fraction(name: str, value: float | None) -> float | None:
     return None if value is None else real(name, value, 0, 1)
 
 
+def flag(name: str, value: Any) -> None:
+    if value not in (True, False):
+        raise ValueError(f"{name} must be True or False, but got {value!r}.")
+
+
 def interval(name: str, value: Any) -> tuple[float, float]:
     """Return `value` as a pair (low, high) with low < high."""
     low, high = finite(name, value, (2,)).tolist()

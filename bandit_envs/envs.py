@@ -35,6 +35,7 @@ class OnlineGame(gymnasium.Env[Floats, Any]):
         self.observation_space = observation_space(self.rules)
         self.render_mode = render_mode and checks.one_of("render_mode", render_mode, RENDER_MODES)
         self.episode: Episode | None = None
+        self._keyed_from: Any = None  # the generator that stood when the last key was made
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -44,10 +45,12 @@ class OnlineGame(gymnasium.Env[Floats, Any]):
         return self.episode.screen.observations[0].copy(), {}
 
     def _next_key(self, seed: int | None) -> Keys:
+        generator, previous = self.np_random, self._keyed_from
+        self._keyed_from = generator
         if seed is not None:
             return seed_keys([seed])
-        if self.episode is None:
-            return seed_keys([int(self.np_random.integers(2**63))])
+        if self.episode is None or generator is not previous:
+            return seed_keys([int(generator.integers(2**63))])
         return stream(self.episode.game.keys, Stream.NEXT_EPISODE)
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:

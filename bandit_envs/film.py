@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandit_envs.adversaries.custom import value_and_gradient
+from bandit_envs.adversaries.functions import value_and_gradient
 from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.board import Row, Seat
 from bandit_envs.engine import Stage, kernel, standalone

@@ -27,7 +27,8 @@ class BanditVecEnv(VecEnv):
     Args:
         id: The game's id.
         n_envs: The number of copies.
-        wrapper: `ArmStatistics`, `PointStatistics`, or any Gymnasium vector wrapper.
+        wrapper: `ArmStatistics`, `PointStatistics`, or a Gymnasium vector wrapper that allows
+            same-step autoreset. To normalise, put SB3's `VecNormalize` on top instead.
         seed: Copy i starts from seed + i.
         kind, switches: The kind of regret, as in `RegretWrapper`.
         keywords: The game's keywords.
@@ -65,11 +66,9 @@ class BanditVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, terminated, truncated, info = self.env.step(self._actions)
         infos: list[dict[str, Any]] = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
-        for told in (info, info.get("final_info", {})):
-            for name, values in told.items():
-                if f"_{name}" in told and not name.startswith("final_"):
-                    for copy in np.flatnonzero(told[f"_{name}"]).tolist():
-                        infos[copy][name] = values.item(copy)
+        final = info.get("final_info", {})
+        scatter({name: one for name, one in info.items() if "final_" not in name}, infos)
+        scatter(final, infos)
         done = terminated | truncated
         for copy in np.flatnonzero(done).tolist():
             infos[copy]["terminal_observation"] = info["final_obs"][copy]
@@ -105,6 +104,18 @@ class BanditVecEnv(VecEnv):
     def _all_copies(self, indices: VecEnvIndices) -> None:
         if set(self._get_indices(indices)) != set(range(self.num_envs)):
             raise ValueError("The copies share one env. For separate ones, use SB3's make_vec_env.")
+
+
+def scatter(info: dict[str, Any], infos: list[dict[str, Any]]) -> None:
+    """Deal Gymnasium's dict of arrays and masks out into one dict for each copy."""
+    for name, values in info.items():
+        for copy in np.flatnonzero(info.get(f"_{name}", False)).tolist():
+            nested = isinstance(values, dict)
+            infos[copy][name] = (
+                {key: one.item(copy) for key, one in values.items()}
+                if nested
+                else values.item(copy)
+            )
 
 
 class RegretCallback(BaseCallback):

@@ -260,3 +260,51 @@ def test_a_users_oblivious_adversary_is_seeded_and_never_changed():
 def test_a_faulty_adversary_is_told_why(id, deal, message):
     with pytest.raises(ValueError, match=message):
         play(ba.Uniform(), gym.make(id, horizon=3, adversary=deal))
+
+
+def test_runs_side_by_side_do_not_share_a_closures_state():
+    pulls = np.zeros(3)
+
+    def most_played(t, actions, rng=None):
+        pulls[:] = pulls + np.eye(3)[actions[-1]] if t else 0
+        return np.eye(3)[pulls.argmax()] * (t > 0)
+
+    own, built_in = (
+        gym.make(BANDIT, n_arms=3, horizon=90, adversary=one)
+        for one in (most_played, "punish-most-played")
+    )
+    assert (
+        play(ba.EXP3(), own, kind="policy").regret
+        == play(ba.EXP3(), built_in, kind="policy").regret
+    )
+    copies = gym.make_vec(BANDIT, 2, n_arms=3, adversary=most_played)
+    copies.reset(seed=0)
+    assert sum(copies.step([1, 2])[1] for _ in range(9)).tolist() == [-8, -8]
+
+
+@pytest.mark.parametrize(
+    ("id", "name", "option", "shape"),
+    [
+        (BANDIT, "phases", "means", (1, 2)),
+        (CONVEX, "linear", "optimum", (1, 2)),
+        (CONVEX, "cone", "optimum", (2,)),
+    ],
+)
+def test_changing_an_array_after_make_leaves_the_game_alone(id, name, option, shape):
+    values = np.reshape([0.2, 0.7], shape)
+    env = gym.make(id, horizon=50, adversary={"name": name, option: values})
+    before = play(ba.Uniform(), env).regret
+    values[...] = 0.5
+    assert play(ba.Uniform(), env).regret == before
+
+
+@pytest.mark.parametrize(
+    ("id", "agent", "loss"),
+    [
+        (CONVEX, ba.BGD(), lambda w: (0.5, np.ones(2))),
+        (TWO_POINT, ba.TwoPointBGD(), lambda w: 0.5 + w[0] / 2),
+    ],
+)
+def test_a_false_lipschitz_constant_is_caught_wherever_a_round_disproves_it(id, agent, loss):
+    with pytest.raises(ValueError, match=r"lipschitz is 0\.0001"):
+        play(agent, gym.make(id, adversary=Custom(lambda t, rng: loss, lipschitz=1e-4)))

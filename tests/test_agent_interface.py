@@ -235,3 +235,30 @@ def test_labels_show_the_settings_that_were_changed():
 
     labels = map(str, [ba.EXP3(), ba.EXP3(0.1), ba.BGD(tuning="fkm1"), Mine(2, mode="a"), Greedy()])
     assert list(labels) == ["EXP3", "EXP3(eta=0.1)", "BGD(tuning='fkm1')", "Mine(rate=2)", "Greedy"]
+
+
+@pytest.mark.parametrize(
+    ("agent", "id"),
+    [
+        (ba.EG(), BANDIT),
+        (ba.EG(), GRADIENT),
+        (ba.OGD(), CONVEX),
+        (ba.TwoPointBGD(), CONVEX),
+        (ba.EXP3(), CONVEX),
+    ],
+)
+def test_there_is_no_bound_for_a_game_that_the_agent_cannot_play(agent, id):
+    assert agent.regret_bound(gym.make(id).unwrapped.rules) is None
+
+
+def test_checks_cannot_be_sidestepped_by_accident():
+    agent = ba.UCB1()
+    agent.reset(Rules(n_arms=3))
+    with pytest.raises(ValueError, match="from 0 to 2"):
+        agent.learn(ba.Feedback(3, 0.5))
+    agent = ba.EXP3()
+    agent.eta = -1
+    with pytest.raises(ValueError, match="positive"):
+        agent.reset(Rules(n_arms=3))
+    with pytest.raises(TypeError, match="eta"):
+        Greedy(eta=0.1)

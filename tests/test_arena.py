@@ -252,3 +252,44 @@ def test_a_bad_command_gets_a_message_and_writes_nothing(arena, arguments, messa
     assert status.startswith("Error: ")
     assert message in status
     assert not any(tmp_path.iterdir())
+
+
+def test_two_students_files_of_one_name_each_play_their_own_code(arena, tmp_path):
+    for arm, name in enumerate(("alice", "bob")):
+        (tmp_path / name).mkdir()
+        source = "from bandit_agents import Agent\nclass Mine(Agent):\n"
+        source += f"    def choose(self): return {arm}"
+        (tmp_path / name / "agent.py").write_text(source)
+    arena("run", "-a", "alice/agent.py:Mine", "-a", "bob/agent.py:Mine", "--seeds", 4, "--out", "o")
+    saved = Results.load(tmp_path / "o" / "results.npz").regret
+    np.testing.assert_equal(
+        list(saved.values()), [regrets(Fixed(arm), BANDIT, 4) for arm in (0, 1)]
+    )
+    (tmp_path / "bob" / "agent.py").write_text("\nint('x')")
+    assert "(agent.py, line 2)" in arena("check", "bob/agent.py:Mine")[0]
+
+
+def test_a_report_never_replaces_another_experiments(tmp_path):
+    env = gym.make(BANDIT, horizon=5)
+    compare([ba.EXP3()], env, seeds=2).report(tmp_path)
+    with pytest.raises(FileExistsError, match="another experiment"):
+        compare([ba.UCB1()], env, seeds=2).report(tmp_path)
+    assert list(Results.load(tmp_path / "results.npz").runs) == ["EXP3"]
+
+
+def test_a_sweep_keeps_labels_true_and_agents_whole():
+    class Passing(ba.EXP3):
+        offset = 0
+
+        def __init__(self, **keywords):
+            super().__init__(**keywords)
+
+        def choose(self):
+            return (super().choose() + self.offset) % 10
+
+    agent, twin, env = Passing(eta=9), Passing(eta=0.2), gym.make(BANDIT, horizon=60)
+    agent.offset = twin.offset = 1
+    swept = sweep([agent], env, "eta", [0.1, 0.2], seeds=3)
+    np.testing.assert_equal(swept.results[0.2].regret, {"Passing": regrets(twin, env, 3)})
+    with pytest.raises(ValueError, match="differ only in eta"):
+        sweep([ba.EXP3(0.5), ba.EXP3(0.01)], env, "eta", [0.1, 0.2], seeds=3)

@@ -11,6 +11,7 @@ class Exp3(Agent):
     def start(self):
         k = self.rules.n_arms
         self.totals, self.probabilities = np.zeros(k), np.full(k, 1 / k)
+        self.least_seen = np.full(k, np.inf)  # infinite, and no fault
         self.eta = np.sqrt(2 * np.log(k) / (k * self.rules.horizon))
 
     def choose(self):
@@ -60,6 +61,21 @@ class Overflowing(Exp3):
         self.probabilities = self.weights / self.weights.sum()
 
 
+class OverflowingHedge(Agent):
+    needs = "full"
+
+    def start(self):
+        self.gains = np.zeros(self.rules.n_arms)
+        self.eta = np.sqrt(8 * np.log(self.rules.n_arms) / self.rules.horizon)
+
+    def choose(self):
+        weights = np.exp(self.eta * self.gains).cumsum()
+        return (weights[:-1] / weights[-1] < self.rng.random()).sum()
+
+    def learn(self, feedback):
+        self.gains += 1 - feedback.losses
+
+
 class GlobalRandomness(Exp3):
     def uniform(self):
         return np.random.random()  # noqa: NPY002
@@ -101,6 +117,11 @@ class Bgd(Agent):
         self.v = self.domain.project(self.v - step, self.delta * self.shrinks)
 
 
+class Mistyped(Bgd):
+    def choose(self):
+        return self.detla
+
+
 class Unshrunken(Bgd):
     shrinks = False
 
@@ -118,6 +139,8 @@ def test_a_correct_agent_passes(kind):
         (WrongSign, "regret on alternating", "wrong sign"),
         (Underflowing, "long runs", "overflow"),
         (Overflowing, "long runs", "overflow"),
+        (OverflowingHedge, "long runs", "overflow"),
+        (Mistyped, "interface", "choose"),
         (GlobalRandomness, "seeding", "self.rng"),
         (OwnSeed, "seeding", "fixed seed"),
         (Misreporting, "probabilities", "another distribution"),
@@ -131,6 +154,7 @@ def test_a_broken_agent_is_caught_with_its_cause(kind, check, cause):
     first = caught.value.report.failures[0]
     assert first.name == check
     assert cause in first.cause
+    assert kind is not Mistyped or "'detla' (test_check_agent.py, line" in first.seen
 
 
 FOILS = {

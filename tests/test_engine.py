@@ -157,3 +157,30 @@ def test_importing_the_games_only_registers_them():
     assert (
         run_python("-c", f"import sys, bandit_envs; print({heavy} & set(sys.modules))") == "set()\n"
     )
+
+
+def test_a_fingerprint_sees_methods_submodules_late_imports_and_library_objects(tmp_path):
+    (tmp_path / "kit").mkdir()
+    files = {
+        "kit/__init__.py": "",
+        "kit/util.py": "def arm(): return 1",
+        "late.py": "ARM = 2",
+        "main.py": """
+            import kit.util, scipy.stats
+            from bandit_envs.engine.fingerprint import fingerprint
+            class Simulator:
+                def __init__(self): self.coin = scipy.stats.bernoulli(0.3)
+                def losses(self):
+                    import late
+                    return kit.util.arm() + late.ARM + 4
+            print(fingerprint(Simulator().losses))
+        """,
+    }
+
+    def digest(old="", new=""):
+        for name, text in files.items():
+            (tmp_path / name).write_text(textwrap.dedent(text).replace(old, new))
+        return run_python("-B", tmp_path / "main.py")
+
+    assert digest() == digest()
+    assert len({digest(), *(digest(old, "5") for old in "1234")}) == 5

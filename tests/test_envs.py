@@ -3,6 +3,7 @@ import hashlib
 import pickle
 
 import gymnasium as gym
+import joblib
 import numpy as np
 import pytest
 from gymnasium.envs.registration import EnvSpec
@@ -333,3 +334,20 @@ def test_a_wrapped_env_copied_mid_episode_reaches_the_same_regret(adversary):
             ([one.step(t % 4)[4] for t in range(20)][-1], one.curve.regret.tolist(), one.render())
         )
     assert ends[0] == ends[1] == ends[2]
+
+
+def test_setting_the_generator_fixes_the_next_game():
+    env, firsts = gym.make(GRADIENT), set()
+    for _ in range(3):
+        env.unwrapped.np_random = np.random.default_rng(3)
+        env.reset()
+        firsts.add(env.step([0, 0])[1])
+    assert len(firsts) == 1
+
+
+def test_an_env_in_read_only_memory_is_refused(tmp_path):
+    env = gym.make(BANDIT)
+    env.reset(seed=0)
+    joblib.dump(env, tmp_path / "env")
+    with pytest.raises(ValueError, match="read-only"):
+        joblib.load(tmp_path / "env", mmap_mode="r").step(0)

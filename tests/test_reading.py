@@ -43,6 +43,11 @@ SAME = {
     "title": "Losses for 2024\n\n" + CLEAN,
     "padded title": "Losses,,\nExported,2024-01-31,\n,,\n" + CLEAN,
     "wide title": "Losses by city, in euros, draft\n\n" + CLEAN,
+    "title with a comma": "Losses, by city, 2024\n" + CLEAN,
+    "savetxt's header": "# " + CLEAN,
+    "months": with_column(["month", "Nov-23", "Dec-23", "Jan-24"]),
+    "quarters": with_column(["when", "2023Q4", "2024Q1", "2024Q2"]),
+    "fractional timestamps": with_column(["timestamp", 1700000000.5, 1700000001.25, 1700000002.5]),
     "comment": "# one, two, three\n" + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n,,\n\n"),
     "trailing commas": CLEAN.replace("\n", ",\n"),
@@ -127,6 +132,43 @@ DOUBTS = [
     ("a;b\n1,234;2,500\n", "row 2, column 'a'.*decimal=", {"decimal": ","}, [[1.234, 2.5]]),
     ("a;b\n1.234;2.500\n", "two ways", {"decimal": ","}, [[1234, 2500]]),
     ("loss\n0,5\n0,25\n", "row 1 has fewer cells", {"decimal": ","}, [[0.5], [0.25]]),
+    (
+        with_column(["m", "Jan-24", "Dec-23", "Nov-23"]),
+        "backwards",
+        {"sort_dates": True},
+        VALUES[::-1],
+    ),
+    (
+        with_column(["", 20240103, 20240102, 20240101]),
+        "backwards",
+        {"sort_dates": True},
+        VALUES[::-1],
+    ),
+    (
+        with_column(["d,t", *(f"2024-01-01,{h}:00" for h in (12, 11, 10))]),
+        "backwards",
+        {"sort_dates": True},
+        VALUES[::-1],
+    ),
+    (
+        "CA,ID,TX\n5,9,2\n1,3,8\n4,7,1\n",
+        "column 'ID'.*index or data",
+        {"columns": [0, 1, 2]},
+        [[5, 9, 2], [1, 3, 8], [4, 7, 1]],
+    ),
+    ("time,a\n" + "".join(f"{t / 2},0.{t % 3}\n" for t in range(9)), "column 'time'", None, None),
+    (
+        with_column(["fee", "US$0.6", "US$0.7", "US$0.2"]),
+        "column 'fee' has 'US",
+        {"ignore": 0},
+        VALUES,
+    ),
+    (
+        "ad,0.1,0.2\nx,0.5,0.6\ny,0.7,0.8\n",
+        "may be names",
+        {"header": True},
+        [[0.5, 0.6], [0.7, 0.8]],
+    ),
     ("a,a\n0.1,0.2\n", "have the name 'a'", None, None),
     (with_column(["trial", "first", "second", "Total"]), "row 2, column 'trial'", None, None),
     ("a,b\n", "no rows", None, None),
@@ -148,6 +190,31 @@ def test_a_doubt_gets_a_message_and_the_option_settles_it(
 def test_a_file_that_is_not_what_its_name_says_is_named_in_the_error(name, tmp_path):
     with pytest.raises(ValueError, match=name):
         read(tmp_path, CLEAN, name)
+
+
+@pytest.mark.parametrize("header", [None, True, False])
+@pytest.mark.parametrize("top", ["2023-12-30,0.5,,0.2", "day,a,,c"])
+def test_a_first_row_with_a_hole_is_never_dropped_as_a_title(top, header, tmp_path):
+    rows = "".join(f"2024-01-0{day},0.1,0.{day % 3},0.3\n" for day in range(1, 6))
+    with pytest.raises(ValueError, match="row 1 has fewer cells"):
+        read(tmp_path, f"{top}\n{rows}", header=header)
+
+
+def test_numbers_above_a_column_of_dates_are_names(tmp_path):
+    assert read(tmp_path, "Day,7203,0.5\n2024-01-01,1,2\n2024-01-02,4,3\n").labels == (
+        "7203",
+        "0.5",
+    )
+
+
+def test_an_outcomes_number_always_counts_the_sources_columns():
+    table = np.arange(8).reshape(2, 4) + 0.5
+    for options in ({}, {"ignore": [0]}, {"columns": [1, 3]}):
+        assert Forecasts(table, np.int64(2), **options).outcomes.tolist() == [2.5, 6.5]
+    with pytest.raises(ValueError, match="ignored"):
+        Forecasts(table, 2, columns=[0, 1], ignore=[2])
+    with pytest.raises(ValueError, match="another index"):
+        Forecasts(FRAME, FRAME["c"].iloc[::-1])
 
 
 def test_a_spreadsheet_error_cell_is_reported(tmp_path):

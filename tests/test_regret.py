@@ -303,3 +303,15 @@ def test_a_black_box_is_certified_only_with_gradients(gradients, domain):
     assert (best.certified, best.gap == np.inf) == (gradients, not gradients)
     each = sum(least(lambda w, a=a: np.cosh(w - a).sum(1), domain) for a in targets)
     assert play(ba.BGD(), env, kind="dynamic").comparator.loss == pytest.approx(each, abs=1e-5)
+
+
+@pytest.mark.parametrize("gradients", [False, True])
+def test_a_users_loss_is_never_called_outside_the_domain(gradients):
+    def loss(w):
+        root = np.sqrt(1.2 - w @ w)
+        return (1.2 * w.sum() - root, 1.2 + w / root) if gradients else 1.2 * w.sum() - root
+
+    env = gym.make(CONVEX, horizon=1, adversary=Custom(lambda t, rng: loss, loss_bounds=(-4, 4)))
+    assert play(Fixed([0, 0]), env).comparator.loss == pytest.approx(
+        -np.sqrt(1.2 * (1 + 2 * 1.2**2))
+    )

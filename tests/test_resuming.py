@@ -151,9 +151,9 @@ def test_another_experiment_or_changed_code_never_reuses_or_overwrites(tmp_path)
         ({"kind": "dynamic"}, "another experiment"),
         ({"seeds": 2}, "another experiment"),
         ({"agents": {"mine": Greedy()}}, "another experiment"),
-        ({"agents": {"mine": Edited(), "theirs": EXP3()}}, "of mine have changed"),
-        ({"agents": {"mine": Greedy(), "theirs": EXP3(eta=1)}}, "of theirs have changed"),
-        ({"agents": {"mine": Greedy(), "theirs": UCB1()}}, "of theirs have changed"),
+        ({"agents": {"mine": Edited(), "theirs": EXP3()}}, "of mine .* have changed"),
+        ({"agents": {"mine": Greedy(), "theirs": EXP3(eta=1)}}, "of theirs .* have changed"),
+        ({"agents": {"mine": Greedy(), "theirs": UCB1()}}, "of theirs .* have changed"),
     ]
     for change, message in changes:
         with pytest.raises(FileExistsError, match=message):

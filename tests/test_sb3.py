@@ -160,3 +160,10 @@ def test_the_callback_logs_regret(tmp_path):
         np.mean(callback.regrets)
     )
     assert env.render().shape == (960, 640, 3)
+
+
+def test_a_gymnasium_vector_wrappers_info_reaches_each_copy():
+    env = BanditVecEnv(BANDIT, 2, wrapper=gym.wrappers.vector.RecordEpisodeStatistics, horizon=1)
+    env.reset()
+    _, rewards, _, infos = env.step(np.zeros(2, int))
+    assert [info["episode"]["r"] for info in infos] == rewards.tolist()

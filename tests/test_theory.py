@@ -1,6 +1,7 @@
 """The lemmas of the lecture notes, and the agents' bounds."""
 
 import math
+from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
@@ -162,11 +163,11 @@ BALL = Rules(domain=Ball(5), horizon=10_000, lipschitz=0.5, smoothness=0)
         (ba.EXP3(eta=0.1), ARMS, 10 * math.log(10) + 5000),
         (ba.EXP3P(), ARMS, 5.15 * math.sqrt(100_000 * math.log(200))),
         (ba.FixedShare(switches=0), ARMS, math.sqrt(10_000 * math.log(10) / 2)),
-        (ba.OGD(), BALL, 50),
+        (ba.OGD(), replace(BALL, feedback="gradient"), 50),
         (ba.BGD(), BALL, 2 * 1000 * math.sqrt(5)),
         (ba.BGD(tuning="fkm1"), BALL, 3 * 10_000 ** (5 / 6) * 60 ** (1 / 3)),
         (ba.BGD(tuning="fkm2"), BALL, 2 * 1000 * math.sqrt(22.5)),
-        (ba.TwoPointBGD(), BALL, (1.25 + 0.5) * 100),
+        (ba.TwoPointBGD(), replace(BALL, feedback="two-point"), (1.25 + 0.5) * 100),
         (ba.SCRiBLe(), BALL, 5 * math.sqrt(20_000 * math.log(10_000)) + 1),
     ],
 )

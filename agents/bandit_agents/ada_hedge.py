@@ -60,8 +60,6 @@ class AdaHedge(CompiledAgent):
         w, runs = Weights.fresh(seat, INFINITE), len(seat.arm)
         return w.p.sampled(seat, [Stage(learn, seat, w, zeros(runs), zeros(runs))])
 
-    def regret_bound(self, rules: Rules) -> Bound | None:
-        if rules.horizon is None:
-            return None
-        value = math.sqrt(rules.horizon * math.log(rules.size)) + 16 / 3 * math.log(rules.size) + 2
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        value = math.sqrt(horizon * math.log(rules.size)) + 16 / 3 * math.log(rules.size) + 2
         return Bound(rules.span * value, "mixture", confidence=1)

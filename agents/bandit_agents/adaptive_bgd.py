@@ -89,11 +89,11 @@ class AdaptiveBGD(CompiledAgent):
         state = State(Walker.at_centre(domain, seat), *sums, max(d, 1), r, big_r, blur(rules))
         return Kernels([Stage(explore, state, seat)], [Stage(learn, state, self.kappa, seat)])
 
-    def regret_bound(self, rules: Rules) -> Bound | None:
-        if rules.horizon is None or rules.lipschitz is None:
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        if rules.lipschitz is None:
             return None
         d, _, big_r = shape_of(rules.known("domain"))
-        growth = math.sqrt(big_r * d * blur(rules) * rules.horizon) * (rules.horizon + 1) ** 0.25
+        growth = math.sqrt(big_r * d * blur(rules) * horizon) * (horizon + 1) ** 0.25
         return Bound(
             rules.span * (4 / self.kappa + 2 * self.kappa + math.sqrt(2)) * growth, "pseudo"
         )

@@ -1,6 +1,8 @@
 """The base class of every agent."""
 
+import copy
 import inspect
+import re
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from bandit_agents.bound import Bound
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, Keys
+from bandit_envs.engine.fingerprint import fingerprint
 from bandit_envs.engine.randomness import Stream, seed_keys, stream
 from bandit_envs.envs import game_of, unknown_wrappers
 from bandit_envs.observation import Layout
@@ -187,18 +190,48 @@ class Agent:
         return options
 
     def __repr__(self) -> str:
-        options = ", ".join(f"{name}={spelt(value)}" for name, value in self._options().items())
-        return type(self).__name__ + (f"({options})" if options else "")
+        return label_of(self)
+
+
+def label_of(agent: Agent, without: str = "") -> str:
+    options = [
+        f"{name}={spelt(value)}" for name, value in agent._options().items() if name != without
+    ]
+    return type(agent).__name__ + (f"({', '.join(options)})" if options else "")
 
 
 def spelt(value: Any) -> str:
+    """A value for a label, the same in every process."""
     if isinstance(value, float | np.floating):
         return f"{value:.6g}"
-    return getattr(value, "__name__", None) or repr(
+    text = getattr(value, "__name__", None) or repr(
         value.item() if isinstance(value, np.generic) else value
     )
+    return re.sub(r" at 0x\w+", "", text)
+
+
+def settings(agent: Agent) -> dict[str, Any]:
+    """The agent's own attributes, without those that this base class keeps."""
+    kept = {
+        "rules",
+        "rng",
+        "_arguments",
+        "_episode_keys",
+        "_layout",
+        "_allowed",
+        "_both_points",
+        "_own_observations",
+    }
+    return {name: value for name, value in vars(agent).items() if name not in kept}
 
 
 def with_options(agent: Agent, **changes: Any) -> Agent:
-    """A new agent of the same class, with some of its constructor's arguments changed."""
-    return checks.construct(type(agent), agent._options() | changes)
+    """A new agent with some of its constructor's arguments changed, and later settings kept."""
+    kind, options = type(agent), agent._options()
+    as_built, changed = settings(kind(**options)), checks.construct(kind, options | changes)
+    for name, value in settings(agent).items():
+        if name not in changes and (
+            name not in as_built or fingerprint(value) != fingerprint(as_built[name])
+        ):
+            setattr(changed, name, copy.deepcopy(value))
+    return changed

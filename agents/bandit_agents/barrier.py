@@ -123,9 +123,9 @@ class Barrier(CompiledAgent):
         state = State(*vectors, *work, eta, self.curvatures(rules)[0])
         return Kernels([Stage(explore, domain.geometry, state, seat)], [Stage(learn, state, seat)])
 
-    def regret_bound(self, rules: Rules) -> Bound | None:
-        k, horizon = self.complexity(rules), rules.horizon
-        if horizon is None or horizon < 3 or horizon / math.log(horizon) < 8 * k:
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        k = self.complexity(rules)
+        if horizon < 3 or horizon / math.log(horizon) < 8 * k:
             return None
         value = rules.size * math.sqrt(2 * k * horizon * math.log(horizon)) + 1
         return Bound(rules.span * value, "pseudo", "oblivious")
@@ -149,8 +149,8 @@ class SCRiBLe(Barrier):
         0.5
     """
 
-    def regret_bound(self, rules: Rules) -> Bound | None:
-        return super().regret_bound(rules) if rules.smoothness == 0 else None
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        return super().theorem(rules, horizon) if rules.smoothness == 0 else None
 
 
 @reference

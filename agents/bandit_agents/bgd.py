@@ -135,14 +135,8 @@ class BGD(CompiledAgent):
         step = Stage(learn, walker, domain.degrees, steps, baseline, running, seat)
         return Kernels([Stage(explore, walker, steps.delta, seat)], [step])
 
-    def regret_bound(self, rules: Rules) -> Bound | None:
-        if rules.horizon is None:
-            return None
-        (d, r, big_r), c, horizon = (
-            shape_of(rules.known("domain")),
-            self.largest_residual,
-            rules.horizon,
-        )
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        (d, r, big_r), c = shape_of(rules.known("domain")), self.largest_residual
         tuned = (self.eta, self.delta, self.alpha) == (None, None, None)
         if tuned and self.tuning_for(rules) != "direct":
             if self.tuned_radii(rules)[1] > 1:

@@ -8,6 +8,8 @@ import gymnasium
 import numpy as np
 
 from bandit_agents.agent import Agent, Feedback
+from bandit_agents.bound import Bound
+from bandit_envs import checks
 from bandit_envs.arrays import Floats
 from bandit_envs.board import Seat
 from bandit_envs.engine import Program, Stage, kernel
@@ -41,6 +43,20 @@ class CompiledAgent(Agent):
     def kernels(self, rules: Rules, seat: Seat) -> Kernels:
         raise NotImplementedError
 
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        """The bound in a game that the agent can play."""
+        return None
+
+    def regret_bound(self, rules: Rules) -> Bound | None:
+        try:
+            rules = self.check_game(rules)
+        except ValueError:
+            return None
+        return None if rules.horizon is None else self.theorem(rules, rules.horizon)
+
+    def __post_init__(self) -> None:
+        """Check the hyper-parameters."""
+
     def seated(self, rules: Rules, seat: Seat, keys: Any) -> Kernels:
         """The kernels, ready to play the runs whose seeds gave `keys`."""
         seat.keys[:] = stream(keys, Stream.AGENT)
@@ -61,6 +77,7 @@ class CompiledAgent(Agent):
             )
             raise ValueError(f"{self} plays {games}, not {rules.id}. Use an id such as {id}-v0.")
         rules = super().check_game(env)
+        self.__post_init__()  # they may have been changed since
         for wrapper in unknown_wrappers(env):
             if isinstance(wrapper, ALTERING):
                 raise self._misled(type(wrapper).__name__)
@@ -108,7 +125,7 @@ class CompiledAgent(Agent):
         if not self.rules.n_arms:
             self._check_point(feedback.action)
         elif not self._chosen or feedback.action != seat.arm.item():
-            self._check_arm(feedback.action)
+            self._check_arm(checks.arm(feedback.action, self.rules.n_arms))
             seat.arm[0] = feedback.action
         seat.loss[0] = feedback.loss
         if self.needs != "bandit":

@@ -58,14 +58,14 @@ class EG(RateTuned):
         weights = Stage(publish, w.p, seat)
         return Kernels([weights, Stage(play_the_weights, seat)], learn, [weights])
 
-    def regret_bound(self, rules: Rules) -> Bound | None:
-        if rules.horizon is None or (rules.convex and rules.gradient_bounds is None):
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        if rules.convex and rules.gradient_bounds is None:
             return None
         if self.is_anytime(rules):
-            value = math.sqrt(rules.horizon * math.log(rules.size))
+            value = math.sqrt(horizon * math.log(rules.size))
         else:
             eta = self.learning_rate(rules) * width(rules)
-            value = trade_off(math.log(rules.size), eta, rules.horizon / 8)
+            value = trade_off(math.log(rules.size), eta, horizon / 8)
         return Bound(width(rules) * value, "realised" if rules.convex else "mixture", confidence=1)
 
 

@@ -73,10 +73,8 @@ class EXP3(RateTuned, ImportanceWeighted):
             learn.append(Stage(mix, w.p, self.gamma, p))
         return p.sampled(seat, learn)
 
-    def regret_bound(self, rules: Rules) -> Bound | None:
-        if rules.horizon is None:
-            return None
-        k, horizon = rules.size, rules.horizon
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        k = rules.size
         if self.is_anytime(rules):
             value = 2 * math.sqrt(horizon * k * math.log(k))
         else:

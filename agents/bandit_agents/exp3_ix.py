@@ -60,10 +60,10 @@ class EXP3IX(RateTuned):
         reweigh = w.reweighed(True) if anytime else [Stage(softmin_after_pull, seat, w)]
         return w.p.sampled(seat, [Stage(add_cautious_estimate, seat, w), *reweigh])
 
-    def regret_bound(self, rules: Rules) -> Bound | None:
-        if rules.horizon is None or self.eta is not None or self.anytime:
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        if self.eta is not None or self.anytime:
             return None
-        size, spread = rules.size * rules.horizon, math.log(rules.size + 1)
+        size, spread = rules.size * horizon, math.log(rules.size + 1)
         doubt = -math.log(1 - self.confidence)
         value = (
             math.sqrt(8 * size * spread) + math.sqrt(size / (2 * spread)) * doubt + spread + doubt

@@ -54,9 +54,7 @@ class EXP3P(CompiledAgent):
         estimate = Stage(add_optimistic_gains, seat, p, beta, w)
         return p.sampled(seat, [estimate, *w.reweighed(), Stage(mix, w.p, gamma, p)])
 
-    def regret_bound(self, rules: Rules) -> Bound | None:
-        if rules.horizon is None:
-            return None
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         doubt = math.log(rules.size / (1 - self.confidence))
-        value = 5.15 * math.sqrt(rules.horizon * rules.size * doubt)
+        value = 5.15 * math.sqrt(horizon * rules.size * doubt)
         return Bound(rules.span * value, "realised", confidence=self.confidence)

@@ -70,8 +70,8 @@ class Sharing(CompiledAgent):
         alpha = self.shared(rules)
         return w.reweighed() + ([Stage(share, alpha, w)] if alpha > 1e-200 else [])
 
-    def regret_bound(self, rules: Rules) -> Bound | None:
-        if rules.horizon is None or math.isinf(self.complexity(rules)):
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        if math.isinf(self.complexity(rules)):
             return None
         value = trade_off(self.complexity(rules), self.scaled_rate(rules), self.variance(rules))
         confidence = 1 if self.kind == "mixture" else None

@@ -90,12 +90,8 @@ class FollowThePerturbedLeader(CompiledAgent):
             [shake, Stage(pick_least, perturbed, seat)], [Stage(add_losses, seat, totals)]
         )
 
-    def regret_bound(self, rules: Rules) -> Bound | None:
-        if rules.horizon is None:
-            return None
-        value = trade_off(
-            harmonic(rules.size), self.learning_rate(rules) * rules.span, rules.horizon
-        )
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        value = trade_off(harmonic(rules.size), self.learning_rate(rules) * rules.span, horizon)
         return Bound(rules.span * value, "realised")
 
 

@@ -59,13 +59,13 @@ class OGD(RateTuned):
         step = Stage(learn, walker, self.learning_rate(rules), self.is_anytime(rules), seat)
         return Kernels([Stage(play, walker, seat)], [step])
 
-    def regret_bound(self, rules: Rules) -> Bound | None:
-        if rules.horizon is None or rules.lipschitz is None:
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        if rules.lipschitz is None:
             return None
         domain, g = rules.known("domain"), rules.lipschitz
         if self.is_anytime(rules):
-            value = domain.diameter * g * math.sqrt(2 * rules.horizon)
+            value = domain.diameter * g * math.sqrt(2 * horizon)
         else:
-            variance = g**2 * rules.horizon / 2
+            variance = g**2 * horizon / 2
             value = trade_off(domain.outer_radius**2 / 2, self.learning_rate(rules), variance)
         return Bound(value, "realised", confidence=1)

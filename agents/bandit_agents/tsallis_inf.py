@@ -7,6 +7,7 @@ from bandit_agents.compiled import Kernels, reference, scaled_loss
 from bandit_agents.exp3 import add_estimate
 from bandit_agents.sampling import NEVER, ImportanceWeighted, add_up, probability
 from bandit_agents.weights import Weights, decay
+from bandit_envs import checks
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.board import Seat
 from bandit_envs.engine import Stage, kernel
@@ -75,6 +76,9 @@ class TsallisINF(ImportanceWeighted):
 
     reduced_variance: bool = True
 
+    def __post_init__(self) -> None:
+        checks.flag("reduced_variance", self.reduced_variance)
+
     def kernels(self, rules: Rules, seat: Seat) -> Kernels:
         eta, runs = 4.0 if self.reduced_variance else 2.0, len(seat.arm)
         w = Weights.fresh(seat, eta)
@@ -86,9 +90,7 @@ class TsallisINF(ImportanceWeighted):
             seat, [estimate, Stage(decay, eta, w), Stage(solve, w, zeros(runs), zeros(runs))]
         )
 
-    def regret_bound(self, rules: Rules) -> Bound | None:
-        if rules.horizon is None:
-            return None
-        root = math.sqrt(rules.size * rules.horizon)
-        centred = 2 * root + 14 * rules.size * math.log(rules.horizon) + 16
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        root = math.sqrt(rules.size * horizon)
+        centred = 2 * root + 14 * rules.size * math.log(horizon) + 16
         return Bound(rules.span * (centred if self.reduced_variance else 4 * root + 1), "pseudo")

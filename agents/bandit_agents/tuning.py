@@ -12,8 +12,7 @@ class RateTuned(CompiledAgent):
 
     def __post_init__(self) -> None:
         self.eta = checks.positive("eta", self.eta)
-        if self.anytime not in (True, False):
-            raise ValueError(f"anytime must be True or False, but got {self.anytime!r}.")
+        checks.flag("anytime", self.anytime)
         if self.anytime and self.eta is not None:
             raise ValueError("anytime=True sets its own shrinking rate. Leave eta out.")
 

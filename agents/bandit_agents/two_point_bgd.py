@@ -84,9 +84,9 @@ class TwoPointBGD(CompiledAgent):
         step = Stage(learn, walker, domain.degrees, eta, delta, alpha, seat)
         return Kernels([Stage(explore_both_ways, walker, delta, seat)], [step])
 
-    def regret_bound(self, rules: Rules) -> Bound | None:
-        if rules.horizon is None or rules.lipschitz is None:
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        if rules.lipschitz is None:
             return None
         (eta, delta, alpha), big_r = self.steps(rules), rules.known("domain").outer_radius
-        blur = rules.lipschitz * (delta + alpha * big_r) * rules.horizon
+        blur = rules.lipschitz * (delta + alpha * big_r) * horizon
         return Bound(trade_off(big_r**2 / 2, eta, self.variance(rules)) + blur, "pseudo")

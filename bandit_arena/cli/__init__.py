@@ -12,4 +12,8 @@ def main() -> None:
     try:
         app()
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
-        sys.exit("\n".join([f"Error: {error}", *getattr(error, "__notes__", [])]))
+        from bandit_arena.blame import users_line
+
+        sys.exit(
+            "\n".join([f"Error: {error}{users_line(error)}", *getattr(error, "__notes__", [])])
+        )

@@ -4,6 +4,7 @@ import ast
 import importlib
 import json
 import re
+import runpy
 import sys
 from pathlib import Path
 from typing import Any
@@ -51,12 +52,13 @@ def parse_call(text: str) -> tuple[str, dict[str, Any]]:
 def imported(target: str) -> Any:
     """The object that 'module:name' or 'file.py:name' names. The present folder is searched."""
     module, _, name = target.rpartition(":")
-    folder = Path.cwd()
-    if module.endswith(".py"):
-        folder, module = Path(module).resolve(strict=True).parent, Path(module).stem
+    folder = Path(module).resolve(strict=True).parent if module.endswith(".py") else Path.cwd()
     if str(folder) not in sys.path:
         sys.path.insert(0, str(folder))
-    members = vars(importlib.import_module(module))
+    if module.endswith(".py"):  # not imported by name, since two students may both have an agent.py
+        members = runpy.run_path(module, run_name=f"user_file_{Path(module).stem}")
+    else:
+        members = vars(importlib.import_module(module))
     return members[
         checks.one_of(f"name in {module}", name, [one for one in members if one[:2] != "__"])
     ]
@@ -72,13 +74,19 @@ def parse_agent(text: str) -> Any:
 
 def parse_agents(texts: list[str]) -> dict[str, Any]:
     """Agents by label. One text may hold several, with commas between them."""
-    agents: dict[str, Any] = {}
-    for text in filter(str.strip, re.split(r",(?![^(]*\))", ",".join(texts))):
-        agent = parse_agent(text.strip())
-        label = Path(text).stem if isinstance(agent, Trained) else repr(agent)
-        if agents.setdefault(label, agent) is not agent:
-            raise ValueError(f"Two agents have the label {label!r}. Give each agent once.")
-    return agents
+    typed = [text.strip() for text in re.split(r",(?![^(]*\))", ",".join(texts)) if text.strip()]
+    agents = [parse_agent(text) for text in typed]
+    labels = [
+        Path(text).stem if isinstance(one, Trained) else repr(one)
+        for text, one in zip(typed, agents, strict=True)
+    ]
+    labels = [
+        text if labels.count(label) > 1 else label
+        for text, label in zip(typed, labels, strict=True)
+    ]
+    if len(set(labels)) < len(labels):
+        raise ValueError(f"An agent is given twice among {', '.join(typed)}. Give each once.")
+    return dict(zip(labels, agents, strict=True))
 
 
 def default_agents(env: Any) -> list[Any]:

@@ -16,7 +16,7 @@ from bandit_envs.losses import Form
 from bandit_envs.rules import Rules
 
 if TYPE_CHECKING:
-    from bandit_envs.adversaries.custom import LossFunctions
+    from bandit_envs.adversaries.functions import LossFunctions
 
 MAX_PHASES = 10**5
 
@@ -70,6 +70,13 @@ class Adversary:
 
     def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
         raise NotImplementedError
+
+    def keep_own_copies(self, *options: str) -> None:
+        """Replace options that are arrays by plain lists, which the caller cannot change later."""
+        for name in options:
+            value = getattr(self, name)
+            if value is not None and not isinstance(value, str):
+                object.__setattr__(self, name, checks.finite(name, value).tolist())
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON-plain form, which the `adversary` keyword also takes."""

@@ -249,6 +249,7 @@ class Phases(Bernoulli):
     lengths: Any = None
 
     def __post_init__(self) -> None:
+        self.keep_own_copies("means", "lengths")
         table = checks.finite("means", self.means)
         if table.ndim != 2 or table.size == 0 or table.min() < 0 or table.max() > 1:
             raise ValueError(

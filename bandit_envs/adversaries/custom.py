@@ -2,19 +2,20 @@
 
 import copy
 import inspect
-import math
 from collections.abc import Callable
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.adversaries.base import Adversary, Dealer
-from bandit_envs.arrays import Floats, Keys
+from bandit_envs.adversaries.functions import LossFunctions, outside
+from bandit_envs.arrays import Keys
 from bandit_envs.board import Row, Seat
 from bandit_envs.engine import PythonStage
 from bandit_envs.engine.randomness import Stream, stream
-from bandit_envs.rules import Rules, padded
+from bandit_envs.rules import Rules
 
 BOUNDS = ("loss_bounds", "lipschitz", "gradient_bounds", "strong_convexity", "smoothness")
 
@@ -28,7 +29,7 @@ class Custom(Adversary):
     losses lie in [0, 1]; use this class to declare other bounds.
 
     Args:
-        deal: The function. An object with state is copied for every run.
+        deal: The function. To carry state, make it a callable object: each run gets a copy.
         bounds: Any of the `Rules` fields `loss_bounds`, `lipschitz`, `gradient_bounds`,
             `strong_convexity` and `smoothness`.
     """
@@ -38,14 +39,18 @@ class Custom(Adversary):
     def __init__(self, deal: Callable[..., Any], **bounds: Any) -> None:
         for name in bounds:
             checks.one_of("option of Custom", name, BOUNDS)
-        self.deal, self.bounds = deal, bounds
-        parameters = inspect.signature(deal).parameters.values()
-        self.arity = sum(
-            one.default is one.empty and one.kind <= one.POSITIONAL_OR_KEYWORD for one in parameters
-        )
-        if self.arity not in (2, 3):
+        self.deal = deal
+        self.bounds = {name: value for name, value in bounds.items() if value is not None}
+        names = [
+            one.name
+            for one in inspect.signature(deal).parameters.values()
+            if one.kind <= one.POSITIONAL_OR_KEYWORD
+            and (one.default is one.empty or one.name == "rng")
+        ]
+        self.arity = len(names)
+        if self.arity not in (2, 3) or names[-1] == "actions":
             raise ValueError(
-                f"The adversary {self} takes {self.arity} argument(s). "
+                f"The adversary {self} takes ({', '.join(names)}). "
                 "Write it as f(t, rng), or as f(t, actions, rng) if it reacts to the player."
             )
 
@@ -76,10 +81,23 @@ class Runs:
 
     def __init__(self, adversary: Custom, rules: Rules, keys: Keys) -> None:
         self.rules, self.adaptive = rules, adversary.adaptive
-        self.deals = [copy.deepcopy(adversary.deal) for _ in keys]
+        # Runs side by side must not share state, and only cloudpickle copies a closure's.
+        frozen = cloudpickle.dumps(adversary.deal) if len(keys) > 1 else b""
+        checks.whole(
+            "The adversary's size in bytes, times its copies,", len(frozen) * len(keys), 0, 2**32
+        )
+        self.deals = [
+            cloudpickle.loads(frozen) if frozen else copy.deepcopy(adversary.deal) for _ in keys
+        ]
         self.rngs = [np.random.default_rng(key) for key in stream(keys, Stream.LOSSES).tolist()]
         action = (rules.n_points * rules.size,) if rules.convex else ()
         self.actions = np.zeros((len(keys), 16, *action), float if rules.convex else int)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"deals": cloudpickle.dumps(self.deals)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, deals=cloudpickle.loads(state["deals"]))
 
     def call(self, t: int, run: int) -> Any:
         if not self.adaptive:
@@ -106,7 +124,7 @@ class Runs:
                 )
             dealt.values[:, run] = losses
 
-    def deal_functions(self, t: int, functions: "LossFunctions") -> None:
+    def deal_functions(self, t: int, functions: LossFunctions) -> None:
         for run, history in enumerate(functions.history):
             function = self.call(t, run)
             if not callable(function):
@@ -115,73 +133,3 @@ class Runs:
                     f"`lambda w: w @ w`, but it returned {function!r}."
                 )
             history[t:] = [function]
-
-
-def outside(name: str, rules: Rules, seen: str) -> ValueError:
-    return ValueError(
-        f"{name} is {getattr(rules, name)}, but {seen}. Declare the true value with "
-        f"Custom(your_function, {name}=...)."
-    )
-
-
-def value_and_gradient(function: Callable[[Floats], Any], w: Floats) -> tuple[float, Floats | None]:
-    """Call a user's loss on a copy of w, whichever of the two forms it returns."""
-    result = function(w.copy())
-    value, gradient = result if isinstance(result, tuple) else (result, None)
-    if not (isinstance(value, float) and math.isfinite(value)):
-        value = checks.finite("The adversary's loss", np.squeeze(value), ()).item()
-    return value, None if gradient is None else checks.finite("The gradient", gradient, w.shape)
-
-
-class LossFunctions:
-    """Every convex loss dealt so far, for each run. The comparator needs them all."""
-
-    def __init__(self, rules: Rules, runs: int) -> None:
-        self.rules = rules
-        self.history: list[list[Callable[[Floats], Any]]] = [[] for _ in range(runs)]
-        # Where each function was played and what it gave, to notice if it changes afterwards.
-        self.seen: list[list[tuple[Floats, float]]] = [[] for _ in range(runs)]
-
-    def reveal(self, t: int, seat: Seat) -> None:
-        low, high = self.rules.allowed_losses
-        for run, history in enumerate(self.history):
-            answers = [value_and_gradient(history[t], w) for w in seat.points[..., run]]
-            values = [value for value, _ in answers]
-            for value in values:
-                if not low <= value <= high:
-                    raise outside("loss_bounds", self.rules, f"round {t} has a loss of {value:g}")
-            self.seen[run][t:] = [(seat.points[0, :, run].copy(), values[0])]
-            seat.loss[run] = sum(values) / len(values)
-            if self.rules.feedback == "two-point":
-                seat.revealed[:, run] = values
-            elif self.rules.feedback == "gradient":
-                seat.revealed[:, run] = self.checked_gradient(t, answers[0][1])
-
-    def checked_gradient(self, t: int, gradient: Floats | None) -> Floats:
-        rules = self.rules
-        if gradient is None:
-            raise ValueError(
-                "OnlineConvex-v0 reveals a gradient, so the adversary's loss must return the pair "
-                "(loss, gradient). With values alone, use ConvexBandit-v0."
-            )
-        low, high = padded(rules.gradient_bounds) if rules.gradient_bounds else (-np.inf, np.inf)
-        if gradient.min() < low or gradient.max() > high:
-            raise outside("gradient_bounds", rules, f"round {t} has the gradient {gradient}")
-        if rules.lipschitz is not None:
-            norm = np.linalg.norm(rules.known("domain").along(gradient))
-            if norm > rules.lipschitz * (1 + 1e-7) + 1e-12:
-                raise outside("lipschitz", rules, f"round {t} has a gradient of norm {norm:g}")
-        return gradient
-
-    def unchanged(self, run: int, rounds: int) -> list[Callable[[Floats], Any]]:
-        """The first `rounds` losses of a run, once each has given its first answer again."""
-        functions = self.history[run][:rounds]
-        for t, (function, (w, value)) in enumerate(zip(functions, self.seen[run], strict=False)):
-            again = value_and_gradient(function, w)[0]
-            if abs(again - value) > 1e-9 * self.rules.span:
-                raise ValueError(
-                    f"The loss of round {t} gave {value:g} when played and gives {again:g} now, so "
-                    "no best point exists. Draw random numbers and copy changing state before "
-                    "returning the function, not inside it."
-                )
-        return functions

@@ -50,7 +50,8 @@ class Cone(FixedTargets):
     noise: float = 0.0
 
     def __post_init__(self) -> None:
-        if isinstance(self.optimum, str) and self.optimum == "fixed":
+        self.keep_own_copies("optimum")
+        if self.optimum == "fixed":
             object.__setattr__(self, "optimum", None)
         if self.optimum is not None and np.ndim(self.optimum) != 1:
             raise ValueError(

@@ -32,6 +32,7 @@ class MovingTargets(Targets):
     lengths: Any = None
 
     def __post_init__(self) -> None:
+        self.keep_own_copies("optimum", "lengths")
         checks.whole("switches", self.switches, 0, MAX_PHASES)
         if isinstance(self.optimum, str):
             checks.one_of("optimum", self.optimum, ("fixed", "switching", "drifting"))
@@ -78,7 +79,7 @@ class MovingTargets(Targets):
         domain, means = rules.known("domain"), Row.empty(rules.size, len(keys))
         lengths = np.ones(self.n_phases) if self.lengths is None else self.lengths
         clock = Clock.sharing(lengths, rules.known("horizon"))
-        glides = isinstance(self.optimum, str) and self.optimum == "drifting"
+        glides = self.optimum == "drifting"
         move = Stage(move_optimum, clock, self.stops(domain, keys), glides, means)
         return Dealer([move, *scatter(domain, keys, self.spread(domain), means, dealt)], means)
 
@@ -122,7 +123,7 @@ class Quadratic(Linear):
     family = QUADRATIC
 
     def aim(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
-        if not isinstance(self.optimum, str) or self.optimum != "fixed":
+        if self.optimum != "fixed":
             return super().aim(rules, keys, dealt, seat)
         corner, means = far_corner(rules.known("domain")), Row.empty(rules.size, len(keys))
         means.values[:], means.offset[:] = corner[:, None] / 2, corner @ corner / 12

@@ -27,7 +27,8 @@ NUMBER = {
 DATE = re.compile(
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d|\d{4}[-/]\d\d$|\d\d?:\d\d"
     r"|(\w+,? )?(\d\d?\.?[ -][^\W\d]{3,}\.?|[^\W\d]{3,}\.? \d\d?),?[ -]\d{2,4}"
-    r"|[^\W\d]{3,9}[ -]\d{4}$"
+    r"|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ -]\d\d(\d\d)?$"
+    r"|\d\d?/\d{4}$|\d{4}-?Q[1-4]$"
 )
 
 
@@ -64,12 +65,12 @@ def readings_of_dates(column: "pd.Series[Any]") -> list["pd.Series[Any]"]:
     """Every way to read the whole column as dates: 01/02/2024 has two."""
     if pd.api.types.is_numeric_dtype(column) or pd.api.types.is_datetime64_any_dtype(column):
         return [column]
-    texts = column.astype(str)
+    texts = column.astype(str).str.replace(r"-?Q(\d)$", r"-0\1", regex=True)  # quarters sort alike
     if all(map(is_number, texts)):
         return [texts.map(lambda cell: to_number(cell, "." if reads_as(cell, ".") else ","))]
     orders = [False] if re.match(r"\d{4}", texts.iloc[0]) else [False, True]
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        for format in (None, "mixed"):
+        for format in ("%b-%y", None, "mixed"):
             readings = [
                 pd.to_datetime(texts, errors="coerce", dayfirst=order, utc=True, format=format)
                 for order in orders

@@ -16,7 +16,13 @@ def load_with_outcome(
     source: Any, outcome: Any, reading: dict[str, Any]
 ) -> tuple[Numbers, Numbers]:
     """The inputs, and the outcome: a column of `source` by name or number, or a separate series."""
-    if not isinstance(outcome, str | int):
+    if not isinstance(outcome, str | int | np.integer):
+        if (
+            hasattr(source, "iloc")
+            and hasattr(outcome, "iloc")
+            and not source.index.equals(outcome.index)
+        ):
+            raise ValueError("The outcomes have another index than the table. Align them first.")
         table, series = load(source, **reading), np.asarray(outcome)
         target = load(series.reshape(-1, 1) if series.ndim == 1 else series)
         if target.values.shape != (len(table.values), 1):
@@ -30,9 +36,7 @@ def load_with_outcome(
     if inputs is not None:
         inputs = [inputs] if isinstance(inputs, str | int) else inputs
         reading = reading | {"columns": [*(one for one in inputs if one != outcome), outcome]}
-    table = load(source, **reading)
-    last = len(table.names or table.values.T) - 1
-    return table.split(last if inputs is not None else outcome)
+    return load(source, **reading).split(outcome if isinstance(outcome, str) else int(outcome))
 
 
 class Prediction(Recorded):

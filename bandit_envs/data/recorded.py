@@ -96,7 +96,8 @@ class Recorded(Adversary):
 
     def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
         rows = self.rows if rules.convex else self.arm_losses()
-        return Dealer([Stage(replay, rows, self.outcomes, dealt)], dealt)
+        writable = (np.require(one, requirements="W") for one in (rows, self.outcomes))
+        return Dealer([Stage(replay, *writable, dealt)], dealt)
 
     def to_dict(self) -> dict[str, Any]:
         return {"name": self.name, "names": list(self.names) or None}

@@ -40,6 +40,8 @@ class Reading:
 
     def __post_init__(self) -> None:
         checks.whole("skip_rows", self.skip_rows)
+        for name in ("header", "sort_dates"):
+            checks.flag(name, getattr(self, name) or False)
         if self.decimal is not None:
             checks.one_of("decimal mark", self.decimal, (".", ","))
         for name in ("columns", "ignore"):
@@ -67,6 +69,7 @@ class Numbers:
     names: tuple[str, ...]  # empty if the source gave none
     row_numbers: Sequence[Any]  # lines from 1 in a file, positions from 0 otherwise
     positions: Sequence[int]  # each column's number in the source
+    width: int  # how many columns the source has
     source: str = ""
 
     def column(self, i: int) -> str:
@@ -87,8 +90,13 @@ class Numbers:
         return replace(self, values=self.values[:, columns], names=names, positions=positions)
 
     def split(self, column: str | int) -> tuple["Numbers", "Numbers"]:
-        """The other columns, and this one. A number counts among the columns that were kept."""
-        i = position(column, self.names or [str(i) for i in self.positions])
+        """The other columns, and this one. A number counts the source's columns."""
+        if isinstance(column, str):
+            i = position(column, self.names)
+        elif (number := position(column, [""] * self.width)) in self.positions:
+            i = self.positions.index(number)
+        else:
+            raise ValueError(f"{self.source}column {column} is ignored, or holds no numbers.")
         return self.keep([j for j in range(len(self.positions)) if j != i]), self.keep([i])
 
 
@@ -129,7 +137,7 @@ def from_array(source: Any, reading: Reading, name: str = "") -> Numbers:
             f"{name}the table needs a row for each round and a column for each arm or coordinate, "
             f"but has shape {values.shape}."
         )
-    table = Numbers(values, (), range(len(values)), range(values.shape[1]), name)
+    table = Numbers(values, (), range(len(values)), range(values.shape[1]), values.shape[1], name)
     if reading.columns is None and not reading.ignore:
         return table
     return table.keep(reading.chosen([str(i) for i in table.positions]))

@@ -31,6 +31,11 @@ def flatten(value: Any, words: list[int]) -> Layout:
     if isinstance(value, np.ndarray):
         if not value.flags.c_contiguous or value.itemsize != 8:
             raise TypeError("Kernels take C-contiguous arrays of 64-bit numbers.")
+        if not value.flags.writeable:
+            raise ValueError(
+                "This env or agent is in read-only memory, as joblib's workers get large arrays. "
+                "Pass max_nbytes=None to joblib.Parallel."
+            )
         words += (value.ctypes.data, *value.shape)
         return value.dtype, value.ndim, value.shape[-1] == 1
     if isinstance(value, tuple):

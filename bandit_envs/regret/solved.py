@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_envs.adversaries.custom import LossFunctions, value_and_gradient
+from bandit_envs.adversaries.functions import LossFunctions, value_and_gradient
 from bandit_envs.arrays import Floats
 from bandit_envs.data.recorded import Recorded
 from bandit_envs.game_setup import Setup
@@ -90,6 +90,12 @@ def minimise_sum(losses: Sequence[Callable[[Floats], Any]], rules: Rules) -> Sol
             gradients, 0
         )
 
+    def extended(w: Floats) -> tuple[float, Floats]:
+        """The solver's trial points stray outside, where a user's loss need not exist."""
+        edge = domain.project(w)
+        value, gradient = total(edge)
+        return value + gradient @ (w - edge), gradient
+
     if total(domain.centre)[1] is not None:
-        return solver.minimise_smooth(total, domain, rules.span)
+        return solver.minimise_smooth(extended, domain, rules.span)
     return solver.minimise_without_gradients(lambda w: total(w)[0], domain, rules.span)

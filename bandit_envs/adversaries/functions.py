@@ -1,0 +1,87 @@
+"""Convex losses that are a user's Python functions."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bandit_envs import checks
+from bandit_envs.arrays import Floats
+from bandit_envs.board import Seat
+from bandit_envs.rules import Rules, padded
+
+
+def outside(name: str, rules: Rules, seen: str) -> ValueError:
+    return ValueError(
+        f"{name} is {getattr(rules, name)}, but {seen}. Declare the true value with "
+        f"Custom(your_function, {name}=...)."
+    )
+
+
+def value_and_gradient(function: Callable[[Floats], Any], w: Floats) -> tuple[float, Floats | None]:
+    """Call a user's loss on a copy of w, whichever of the two forms it returns."""
+    result = function(w.copy())
+    value, gradient = result if isinstance(result, tuple) else (result, None)
+    if not (isinstance(value, float) and math.isfinite(value)):
+        value = checks.finite("The adversary's loss", np.squeeze(value), ()).item()
+    return value, None if gradient is None else checks.finite("The gradient", gradient, w.shape)
+
+
+class LossFunctions:
+    """Every convex loss dealt so far, for each run. The comparator needs them all."""
+
+    def __init__(self, rules: Rules, runs: int) -> None:
+        self.rules = rules
+        self.history: list[list[Callable[[Floats], Any]]] = [[] for _ in range(runs)]
+        # Where each function was played and what it gave, to notice if it changes afterwards.
+        self.seen: list[list[tuple[Floats, float]]] = [[] for _ in range(runs)]
+
+    def reveal(self, t: int, seat: Seat) -> None:
+        low, high = self.rules.allowed_losses
+        for run, history in enumerate(self.history):
+            answers = [value_and_gradient(history[t], w) for w in seat.points[..., run]]
+            values = [value for value, _ in answers]
+            for value in values:
+                if not low <= value <= high:
+                    raise outside("loss_bounds", self.rules, f"round {t} has a loss of {value:g}")
+            self.seen[run][t:] = [(seat.points[0, :, run].copy(), values[0])]
+            self.check_slopes(t, seat.points[..., run], answers)
+            seat.loss[run] = sum(values) / len(values)
+            if self.rules.feedback == "two-point":
+                seat.revealed[:, run] = values
+            elif self.rules.feedback == "gradient":
+                seat.revealed[:, run] = answers[0][1]
+
+    def check_slopes(self, t: int, points: Floats, answers: list[tuple[float, Any]]) -> None:
+        """Hold the declared bounds against whatever this round shows, revealed or not."""
+        rules, (value, gradient), steepest = self.rules, answers[0], 0.0
+        if gradient is not None:
+            low, high = (
+                padded(rules.gradient_bounds) if rules.gradient_bounds else (-np.inf, np.inf)
+            )
+            if gradient.min() < low or gradient.max() > high:
+                raise outside("gradient_bounds", rules, f"round {t} has the gradient {gradient}")
+            steepest = float(np.linalg.norm(rules.known("domain").along(gradient)))
+        elif rules.feedback == "gradient":
+            raise ValueError(
+                "OnlineConvex-v0 reveals a gradient, so the adversary's loss must return the pair "
+                "(loss, gradient). With values alone, use ConvexBandit-v0."
+            )
+        elif len(points) == 2 and (distance := math.dist(*points)):
+            steepest = (abs(answers[1][0] - value) - 1e-12 * abs(value)) / distance
+        if rules.lipschitz is not None and steepest > rules.lipschitz * (1 + 1e-7) + 1e-12:
+            raise outside("lipschitz", rules, f"round {t} has a slope of {steepest:g}")
+
+    def unchanged(self, run: int, rounds: int) -> list[Callable[[Floats], Any]]:
+        """The first `rounds` losses of a run, once each has given its first answer again."""
+        functions = self.history[run][:rounds]
+        for t, (function, (w, value)) in enumerate(zip(functions, self.seen[run], strict=False)):
+            again = value_and_gradient(function, w)[0]
+            if abs(again - value) > 1e-9 * self.rules.span:
+                raise ValueError(
+                    f"The loss of round {t} gave {value:g} when played and gives {again:g} now, so "
+                    "no best point exists. Draw random numbers and copy changing state before "
+                    "returning the function, not inside it."
+                )
+        return functions
