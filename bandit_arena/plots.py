@@ -92,7 +92,8 @@ def plot_regret(results: Results, ax: Axes) -> Axes:
         labels.append(label + (f", bound {shown(runs.bound.value)}" if runs.bound else ""))
     bottom, top = ax.get_ylim()
     bounds = {label: runs.bound.value for label, runs in results.runs.items() if runs.bound}
-    near = [1.05 * value for value in bounds.values() if value <= 4 * top]  # or curves go flat
+    room = top * (4 if len(results.runs) <= 3 else 1.5)  # a higher bound would flatten the curves
+    near = [1.05 * value for value in bounds.values() if value <= room]
     for label, value in bounds.items():
         ax.axhline(value, color=palette[label], ls="--", lw=1, label=plain(f"{label}: bound"))
     ax.set_ylim(bottom, max([top, *near]))

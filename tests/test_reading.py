@@ -169,6 +169,8 @@ DOUBTS = [
         {"header": True},
         [[0.5, 0.6], [0.7, 0.8]],
     ),
+    ("0,5\n0,25\n", "one number or two", {"decimal": ","}, [[0.5], [0.25]]),
+    ("a,b\n0.1,1\n0.2,3\n0.6,2\n0.3,2\n", "row 5 is the mean", None, None),
     ("a,a\n0.1,0.2\n", "have the name 'a'", None, None),
     (with_column(["trial", "first", "second", "Total"]), "row 2, column 'trial'", None, None),
     ("a,b\n", "no rows", None, None),
@@ -200,6 +202,10 @@ def test_a_first_row_with_a_hole_is_never_dropped_as_a_title(top, header, tmp_pa
         read(tmp_path, f"{top}\n{rows}", header=header)
 
 
+def test_true_and_false_are_1_and_0(tmp_path):
+    assert read(tmp_path, "a,b\nTrue,FALSE\nFalse,TRUE\n").rows.tolist() == [[1, 0], [0, 1]]
+
+
 def test_numbers_above_a_column_of_dates_are_names(tmp_path):
     assert read(tmp_path, "Day,7203,0.5\n2024-01-01,1,2\n2024-01-02,4,3\n").labels == (
         "7203",
@@ -227,6 +233,7 @@ def test_a_spreadsheet_error_cell_is_reported(tmp_path):
     ("make", "message"),
     [
         (lambda: Table([[0, np.nan]]), "row 0, column 1 has nan"),
+        (lambda: Table(np.ma.masked_equal([[0, 9]], 9)), "row 0, column 1 has nan"),
         (lambda: Table([0, 1]), r"shape \(2,\)"),
         (lambda: Table([[0, 1], [1]]), "equal length"),
         (lambda: Table(FRAME, loss_bounds=(0, 1)), "row 0, column 'São Paulo' has 1200.25.*Widen"),

@@ -12,6 +12,7 @@ import pyarrow
 from bandit_envs.arrays import Floats
 
 TEXT = pd.StringDtype("pyarrow")
+TRUTH = {"true": 1.0, "false": 0.0}
 # Currency signs and digit-group marks go; a typographic minus becomes a plain one.
 TIDY = str.maketrans(
     {"\N{MINUS SIGN}": "-"} | dict.fromkeys("$€£¥'\N{RIGHT SINGLE QUOTATION MARK}")
@@ -37,7 +38,7 @@ def reads_as(cell: str, decimal: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    return reads_as(cell, ".") or reads_as(cell, ",")
+    return reads_as(cell, ".") or reads_as(cell, ",") or cell.lower() in TRUTH
 
 
 def is_date(cell: str) -> bool:
@@ -46,6 +47,8 @@ def is_date(cell: str) -> bool:
 
 def to_number(cell: str, decimal: str) -> float:
     """The cell's value, or NaN if it is not a number with that decimal mark."""
+    if cell.lower() in TRUTH:
+        return TRUTH[cell.lower()]
     if not reads_as(cell, decimal):
         return np.nan
     digits = re.sub(rf"[^\d{decimal}eE+-]", "", cell.translate(TIDY)).replace(",", ".")

@@ -82,6 +82,11 @@ def text_rows(path: Path, reading: Reading) -> tuple[pd.DataFrame, str]:
         delimiter = " "  # every comma is a decimal mark
     if delimiter == " " and typical_width(sample, " ") == 1:
         delimiter = "\t"  # one column, whose name may hold spaces
+    pairs = delimiter == "," and all(re.fullmatch(r"-?\d+,\d+\s*", line) for line in lines)
+    if pairs and reading.decimal is None and any(re.search(r",\d\d", line) for line in lines):
+        raise ValueError(
+            f"row 1 ({lines[0].strip()}) is one number or two. Pass decimal=',' or decimal='.'."
+        )
     cells = pd.read_csv(
         io.StringIO("".join(lines)),
         sep=r"\s+" if delimiter == " " else delimiter,

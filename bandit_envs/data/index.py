@@ -84,15 +84,14 @@ def refuse_counters(table: Numbers) -> None:
             f"and the column could be an index or data. Drop it with "
             f"ignore=[{table.column(i)}], or list the columns to play with columns=[...].",
         )
-    if (
-        n > 3
-        and not whole.all()
-        and values[-1].all()
-        and np.allclose(values[-1], values[:-1].sum(0), 1e-6, 0)
-    ):
-        raise ValueError(
-            f"{table.source}row {table.row_numbers[-1]} is the sum of the others. Remove it."
-        )
+    if n > 3 and not whole.all() and values[-1].all() and values.shape[1] > 1:
+        others = values[:-1]
+        for name, summary in {"sum": others.sum(0), "mean": others.mean(0)}.items():
+            if np.allclose(values[-1], summary, 1e-6, 0) and np.ptp(others, axis=0).all():
+                raise ValueError(
+                    f"{table.source}row {table.row_numbers[-1]} is the {name} of the others. "
+                    "Remove it, or if it is a round, list the columns to play with columns=[...]."
+                )
 
 
 def order_of(where: str, clock: "pd.Series[Any]", table: Numbers, reading: Reading) -> Ints:

@@ -127,7 +127,10 @@ def load(source: Any, **options: Any) -> Numbers:
 
 def from_array(source: Any, reading: Reading, name: str = "") -> Numbers:
     try:
-        values = np.asarray(source).astype(np.float64, casting="same_kind")
+        given = np.ma.asarray(source)
+        values = given.astype(
+            np.float64, casting="unsafe" if given.dtype == object else "same_kind"
+        ).filled(np.nan)
     except (TypeError, ValueError) as error:
         raise ValueError(
             f"{name}the table must hold only numbers, in rows of equal length."
