@@ -119,9 +119,9 @@ class Schedule:
         from rich.console import Console
         from rich.progress import Progress
 
-        with Progress(
-            console=Console(stderr=True), transient=True, redirect_stdout=False
-        ) as progress:
+        # In a notebook Rich's own display needs ipywidgets, while a plain line always works.
+        console = Console(stderr=True, force_jupyter=False, force_terminal=True)
+        with Progress(console=console, transient=True, redirect_stdout=False) as progress:
             bar = progress.add_task("Playing", total=sum(task.work for task in self.tasks))
             while not over.wait(0.1):
                 begun = sum(

@@ -224,7 +224,7 @@ def test_an_outcomes_number_always_counts_the_sources_columns():
 
 
 def test_a_spreadsheet_error_cell_is_reported(tmp_path):
-    FRAME.astype(object).replace(7.5, "#DIV/0!").to_excel(tmp_path / "t.xlsx", index=False)
+    FRAME.astype(str).replace("7.5", "#DIV/0!").to_excel(tmp_path / "t.xlsx", index=False)
     with pytest.raises(ValueError, match="row 3, column 'São Paulo' has '#ERROR'"):
         Table.read(tmp_path / "t.xlsx")
 

@@ -127,7 +127,7 @@ def load(source: Any, **options: Any) -> Numbers:
 
 def from_array(source: Any, reading: Reading, name: str = "") -> Numbers:
     try:
-        given = np.ma.asarray(source)
+        given: Any = np.ma.asarray(source)
         values = given.astype(
             np.float64, casting="unsafe" if given.dtype == object else "same_kind"
         ).filled(np.nan)

@@ -49,8 +49,11 @@ class BestOnData(Hindsight):
             return Solution(point, data.scale * loss, data.scale * gap)
 
         def total_loss(w: Floats) -> tuple[float, Floats]:
-            s = z @ w
-            value, gradient = link(data.family, s, y).sum(), slope(data.family, s, y) @ z
+            s = np.einsum("ti,i", z, w)  # not BLAS, whose last digits vary with its threads
+            value, gradient = (
+                link(data.family, s, y).sum(),
+                np.einsum("t,ti", slope(data.family, s, y), z),
+            )
             return data.scale * float(value), data.scale * gradient
 
         return solver.minimise_smooth(total_loss, domain, rules.span)
