@@ -17,7 +17,7 @@ class Memory:
 
     convex: ClassVar[bool]
     sums: Floats  # (copies, kinds of sum, size)
-    space: spaces.Box[Any]
+    space: spaces.Space[Any]
 
     def __init__(self, rules: Rules, copies: int, space: spaces.Space[Any]) -> None:
         if rules.convex != self.convex:

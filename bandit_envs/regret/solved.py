@@ -49,7 +49,7 @@ class BestOnData(Hindsight):
             return Solution(point, data.scale * loss, data.scale * gap)
 
         def total_loss(w: Floats) -> tuple[float, Floats]:
-            s = np.einsum("ti,i", z, w)  # not BLAS, whose last digits vary with its threads
+            s = np.einsum("ti,i", z, w)  # not BLAS, whose threads cost more than they gain here
             value, gradient = (
                 link(data.family, s, y).sum(),
                 np.einsum("t,ti", slope(data.family, s, y), z),

@@ -1,5 +1,6 @@
 """Minimises a convex function over a domain with SciPy, and proves how close it came."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -13,8 +14,9 @@ from bandit_envs.regret.hindsight import allowed_gap
 
 Objective = Callable[[Floats], tuple[float, Floats]]
 
-DENSE_LIMIT = 100  # SLSQP costs dim^3 a step, so above this first-order steps go first
-FIRST_ORDER_STEPS = 5000
+# SLSQP copes with any scaling but costs dim^3 a step. First-order steps go first from one
+# dimension on, and alone from another.
+FIRST_ORDER_FIRST, FIRST_ORDER_ONLY = 50, 300
 
 
 class Solution(NamedTuple):
@@ -33,12 +35,10 @@ def certify(objective: Objective, domain: Domain, point: Floats) -> Solution:
 
 def minimise_smooth(objective: Objective, domain: Domain, span: float) -> Solution:
     """Minimise `objective`, which returns (value, gradient). `span` is one round's loss range."""
-    dense = [descend_with_slsqp, polish, polish, polish] * 2
-    methods = (
-        [*dense, descend_with_momentum]
-        if domain.dim <= DENSE_LIMIT
-        else [descend_with_momentum, polish, polish]
-    )
+    methods: list[Any] = [functools.partial(descend_with_momentum, steps=200)]
+    methods *= domain.dim > FIRST_ORDER_FIRST
+    methods += [descend_with_slsqp, polish, polish, polish] * 2 * (domain.dim <= FIRST_ORDER_ONLY)
+    methods += [descend_with_momentum, polish, polish]
     best = certify(objective, domain, domain.centre)
     for method in methods:
         aim = allowed_gap(best.loss, span) / 100
@@ -162,12 +162,12 @@ def polish(objective: Objective, domain: Domain, start: Solution, aim: float) ->
 
 
 def descend_with_momentum(
-    objective: Objective, domain: Domain, start: Solution, aim: float
+    objective: Objective, domain: Domain, start: Solution, aim: float, steps: int = 5000
 ) -> Floats:
     """Accelerated projected gradient descent, restarted whenever the momentum points uphill."""
     w = previous = start.point
     step, age = domain.diameter**2 / start.gap, 0
-    for _ in range(FIRST_ORDER_STEPS):
+    for _ in range(steps):
         ahead = domain.project(w + age / (age + 3) * (w - previous))
         gradient = domain.along(objective(ahead)[1])
         if gradient @ (ahead - domain.linear_min(gradient)) <= aim:
