@@ -1,5 +1,6 @@
 """Oblivious convex adversaries whose optimum can stay, jump or glide."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from bandit_envs.adversaries.base import (
     named,
     new_phase,
 )
-from bandit_envs.adversaries.targets import Targets, scatter
+from bandit_envs.adversaries.targets import Targets, first_axis, scatter
 from bandit_envs.arrays import Floats, Keys, zeros
 from bandit_envs.board import Row, Seat
 from bandit_envs.domains import Domain
@@ -132,8 +133,9 @@ class Quadratic(Linear):
 
 def far_corner(domain: Domain) -> Floats:
     """The offset from the centre to the top corner, or on the simplex to the first vertex."""
-    pull = np.arange(domain.dim) == 0 if domain.name == "simplex" else np.ones(domain.dim)
-    return domain.linear_min(-1.0 * pull) - domain.centre
+    if domain.name == "simplex":
+        return first_axis(domain)
+    return domain.geometry.half / (math.sqrt(domain.dim) if domain.name == "ball" else 1.0)
 
 
 @kernel

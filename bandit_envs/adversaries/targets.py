@@ -112,4 +112,5 @@ def scatter_on_sphere(
 
 def first_axis(domain: Domain) -> Floats:
     """The offset from the centre to the point with the largest first coordinate."""
-    return domain.linear_min(-1.0 * (np.arange(domain.dim) == 0)) - domain.centre
+    axis = np.eye(1, domain.dim).ravel()
+    return axis - domain.centre if domain.name == "simplex" else axis * domain.geometry.half

@@ -138,10 +138,9 @@ def label(setup: Setup, action: int | Floats | None) -> str:
         return ""
     if isinstance(action, int):
         return setup.labels[action]
-    sizes = np.abs(action)
-    largest = [i for i in np.argsort(-sizes, kind="stable") if sizes[i] >= 1e-6 * sizes.max()]
-    named = setup.adversary.labels or [f"w[{i}]" for i in range(len(action))]
-    shown = [f"{named[i]} {action[i]:.4g}" for i in largest[:6]]
+    sizes, names = np.abs(action), setup.adversary.labels
+    largest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= 1e-6 * sizes.max())]
+    shown = [f"{names[i] if names else f'w[{i}]'} {action[i]:.4g}" for i in largest[:6]]
     return ", ".join(shown + ["..."] * (len(largest) > 6))
 
 
