@@ -79,7 +79,7 @@ def variety():
 def scaling():
     """Each case is sized to about 3e7 cells, except where the horizon is the point."""
     all_seeds = (1, 7, 100, 10_000)
-    yield "ns per round", *(f"{seeds:,} seeds" for seeds in all_seeds)
+    yield "ns per round", *(f"{seeds:,} seed" + "s" * (seeds > 1) for seeds in all_seeds)
     cases = [(EXP3(), BANDIT, "n_arms", size) for size in (2, 37, 1000, 10_000)]
     cases += [(EG(), EXPERTS, "n_arms", size) for size in (37, 10_000)]
     cases += [(BGD(), CONVEX, "dim", size) for size in (1, 37, 1000)]

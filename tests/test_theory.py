@@ -142,12 +142,16 @@ def test_bounds_hold_in_convex_games(adversary, domain):
         ba.EG(),
         ba.BGD(),
         ba.BGD(tuning="fkm1"),
+        ba.BGD(tuning="fkm2"),
         ba.AdaptiveBGD(),
         ba.SCRiBLe(),
         ba.HazanLevy(),
     ]
     env = gym.make(GRADIENT, adversary=adversary, domain=domain, dim=3, horizon=3000)
     assert_bounds_hold(env, [agent for agent in agents if accepts(agent, env)], "realised")
+    pairs = gym.make(TWO_POINT, adversary=adversary, domain=domain, dim=3, horizon=3000)
+    if not pairs.unwrapped.setup.adversary.adaptive:
+        assert_bounds_hold(pairs, [ba.TwoPointBGD()], "realised")
 
 
 ARMS = Rules(n_arms=10, horizon=10_000, feedback="full")
