@@ -1,7 +1,6 @@
 """Turns an env's keywords into a game's fixed description."""
 
 import dataclasses
-import functools
 from typing import Any
 
 from bandit_envs import checks
@@ -26,7 +25,7 @@ class Setup:
     strict: bool  # whether a point outside the domain is refused rather than projected
     solved: dict[int, Any] = dataclasses.field(default_factory=dict)  # a solver's answers, by round
 
-    @functools.cached_property
+    @property
     def labels(self) -> tuple[str, ...]:
         """The names of the arms or coordinates."""
         return self.adversary.labels or tuple(map(str, range(self.rules.size)))

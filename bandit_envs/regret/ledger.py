@@ -136,9 +136,10 @@ def describe(setup: Setup, best: Best, run: int) -> Comparator:
 def label(setup: Setup, action: int | Floats | None) -> str:
     if action is None:
         return ""
+    names = setup.adversary.labels
     if isinstance(action, int):
-        return setup.labels[action]
-    sizes, names = np.abs(action), setup.adversary.labels
+        return names[action] if names else str(action)
+    sizes = np.abs(action)
     largest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= 1e-6 * sizes.max())]
     shown = [f"{names[i] if names else f'w[{i}]'} {action[i]:.4g}" for i in largest[:6]]
     return ", ".join(shown + ["..."] * (len(largest) > 6))
