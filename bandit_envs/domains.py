@@ -94,9 +94,9 @@ class Ball(Domain):
     name = "ball"
 
     def __init__(self, dim: int | None = None, radius: float = 1.0, centre: Any = None) -> None:
-        dim = checks.whole(
-            "dim", np.size(centre) if dim is None and centre is not None else dim, 1, MAX_DIM
-        )
+        if dim is None and centre is None:
+            raise ValueError("A ball needs a dimension. Pass dim=..., or a centre.")
+        dim = checks.whole("dim", np.size(centre) if dim is None else dim, 1, MAX_DIM)
         self.inner_radius = self.outer_radius = checks.real("radius", radius, 1 / checks.LARGEST)
         centre = zeros(dim) if centre is None else checks.finite("centre", centre, (dim,))
         super().__init__(geometry.BALL, centre, filled(radius, dim))
@@ -114,6 +114,11 @@ class Box(Domain):
         corners = checks.finite("low", low), checks.finite("high", high)
         if dim is None:
             dim = next((len(corner) for corner in corners if corner.ndim), None)
+        if dim is None:
+            raise ValueError(
+                f"A box from low={low} to high={high} needs a dimension. Pass dim=..., as in "
+                "Box(dim=3), or give the corners as lists."
+            )
         dim = checks.whole("dim", dim, 1, MAX_DIM)
         low, high = (
             checks.finite("A corner", corner, (dim,)).copy() if corner.ndim else filled(corner, dim)
