@@ -59,7 +59,7 @@ def read_values(frame: pd.DataFrame, table: Numbers, reading: Reading) -> Floats
         place = f"{table.source}row {table.row_numbers[row]}, column {table.column(texts[i])}"
         return ValueError(f"{place} {f'has {cell!r}' if cell else 'is empty'}, {why}")
 
-    commas = cells.str.contains(",").any() or frame.attrs.get("delimiter") == ";"
+    commas = cells.str.contains(",", regex=False).any() or frame.attrs.get("delimiter") == ";"
     marks = [reading.decimal] if reading.decimal else [".", ","] if commas else ["."]
     if len(marks) == 2:  # a cell that only one mark can read settles it, and spares a slow pass
         fitting = [mark for mark in marks if all(reads_as(cell, mark) for cell in cells.iloc[:100])]

@@ -205,7 +205,11 @@ def minimise_piecewise_linear(
         A_ub=np.hstack([-columns, helpers]),
         b_ub=np.zeros(dim),
         bounds=np.repeat([(least_weight, 1), helper_range], [rounds, len(helper_costs)], axis=0),
-        options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
+        options={
+            "primal_feasibility_tolerance": 1e-10,
+            "dual_feasibility_tolerance": 1e-10,
+            "presolve": False,  # on a dense programme it costs more than it saves
+        },
     )
     if result.x is None:
         point, weights = domain.centre, np.zeros(rounds)
