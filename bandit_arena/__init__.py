@@ -8,11 +8,11 @@ if TYPE_CHECKING:
     from bandit_arena.checking import AgentCheckError as AgentCheckError
     from bandit_arena.checking import check_agent as check_agent
     from bandit_arena.comparing import compare as compare
+    from bandit_arena.models.trained import Trained as Trained
     from bandit_arena.results import Results as Results
+    from bandit_arena.search.worst_case import find_worst_case as find_worst_case
     from bandit_arena.suite import bench as bench
     from bandit_arena.sweeping import sweep as sweep
-    from bandit_arena.trained import Trained as Trained
-    from bandit_arena.worst_case import find_worst_case as find_worst_case
 else:
     __getattr__, __all__ = lazy_exports(
         __name__,
@@ -22,7 +22,7 @@ else:
             "results": ["Results"],
             "suite": ["bench"],
             "sweeping": ["sweep"],
-            "trained": ["Trained"],
-            "worst_case": ["find_worst_case"],
+            "models.trained": ["Trained"],
+            "search.worst_case": ["find_worst_case"],
         },
     )

@@ -1,6 +1,5 @@
 """`check_agent`: finds the usual mistakes in an agent that someone wrote."""
 
-import copy
 import dataclasses
 import pickle
 import random
@@ -10,16 +9,20 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from bandit_agents.agent import Agent
+from bandit_agents.agent import Agent, reset_apart
 from bandit_agents.compiled import is_reference
-from bandit_arena.blame import users_line
-from bandit_arena.comparing import compare, labelled
+from bandit_arena.auditing import NotRepeatable
+from bandit_arena.blame import described
+from bandit_arena.comparing import compare, labelled, own_label
+from bandit_arena.guarding import TriedToExit, isolated
 from bandit_arena.homes import accepts, home_id
 from bandit_arena.traps import Trap, judge_growth, traps_for
 from bandit_envs import checks
 from bandit_envs.domains import DOMAINS
 from bandit_envs.envs import game_of
+from bandit_envs.isolation import Snapshot
 from bandit_envs.rules import IDS, Rules
+from bandit_envs.text import inert
 
 SHORT, LONG = 1000, 1_000_000  # horizons
 
@@ -31,7 +34,7 @@ class Finding(NamedTuple):
     cause: str = ""  # the likely cause of a failure
 
     def __str__(self) -> str:
-        verdict = f"{'ok' if self.passed else 'FAILED':6}  {self.name}: {self.seen}"
+        verdict = f"{'ok' if self.passed else 'FAILED':6}  {self.name}: {inert(self.seen)}"
         return verdict + f"\n        Likely cause: {self.cause}" * (not self.passed)
 
 
@@ -96,30 +99,37 @@ def check_agent(
                 findings.append(attempt(name, check, agent, env))
             for trap in traps_for(agent, env):
                 findings.append(attempt(f"regret on {trap.name}", check_trap, agent, trap))
-    report = Report(f"{agent} on {id}", findings)
+    report = Report(f"{own_label(agent)} on {id}", findings)
     if raises and not report:
         raise AgentCheckError(report)
     return report
 
 
-def attempt(name: str, check: Callable[..., str], *arguments: Any) -> Finding:
+def attempt(name: str, check: Callable[..., str], agent: Agent, game: Any) -> Finding:
+    """Make one check, on a copy of the agent and of all the state that it shares."""
     try:
-        return Finding(name, True, check(*arguments))
+        with isolated(Snapshot([agent]), seed=0) as own:
+            return Finding(name, True, check(own.roots[0], game))
     except Fault as fault:
         return Finding(name, False, *fault.args)
     except Exception as error:
-        seen = " ".join(
-            [
-                f"{type(error).__name__}: {error}{users_line(error)}",
-                *getattr(error, "__notes__", []),
-            ]
-        )
-        numeric = (
-            isinstance(error, ArithmeticError) or "nan" in seen.lower().split() or "NaN" in seen
-        )
-        return Finding(
-            name, False, seen, OVERFLOW if numeric else "a slip in start, choose or learn."
-        )
+        seen = described(error)
+        return Finding(name, False, seen, likely_cause(error, seen))
+
+
+def likely_cause(error: Exception, seen: str) -> str:
+    if isinstance(error, TriedToExit):
+        return "a call to sys.exit or the like. An agent returns, or raises an error."
+    if isinstance(error, NotRepeatable):
+        return "randomness that does not come from self.rng."
+    if isinstance(error, ArithmeticError) or "nan" in seen.lower().split() or "NaN" in seen:
+        return OVERFLOW
+    return "a slip in start, choose or learn."
+
+
+def twin(agent: Agent) -> Any:
+    """Another agent like it, which shares its class and its globals."""
+    return Snapshot([agent]).copy(key=0).roots[0]
 
 
 OVERFLOW = (
@@ -142,7 +152,7 @@ def short_game(agent: Agent, id: str, domain: str | None) -> Any:
 def rounds(player: Agent, env: Any, seed: int) -> Iterator[Any]:
     """The hand-written loop, pausing with each action before it is played."""
     (observation, _), done, t = env.reset(seed=0), False, 0
-    player.reset(env, seed=seed)
+    reset_apart(player, env, seed)
     try:
         while not done:
             action = player.act(observation)
@@ -156,7 +166,7 @@ def rounds(player: Agent, env: Any, seed: int) -> Iterator[Any]:
 
 
 def check_interface(agent: Agent, env: Any) -> str:
-    return f"played {len(list(rounds(copy.deepcopy(agent), env, 0)))} rounds"
+    return f"played {len(list(rounds(twin(agent), env, 0)))} rounds"
 
 
 def check_seeding(agent: Agent, env: Any) -> str:
@@ -164,14 +174,14 @@ def check_seeding(agent: Agent, env: Any) -> str:
         numpy_state: Any = np.random.get_state()  # noqa: NPY002
         return random.getstate(), numpy_state[1].tobytes(), numpy_state[2]
 
-    player, before = copy.deepcopy(agent), global_state()
+    player, before = twin(agent), global_state()
     first = np.array(list(rounds(player, env, 0)))
     if global_state() != before:
         raise Fault(
             "playing changed the global random state",
             "a call to np.random or random. Draw from self.rng.",
         )
-    if not np.array_equal(first, list(rounds(copy.deepcopy(agent), env, 0))):
+    if not np.array_equal(first, list(rounds(twin(agent), env, 0))):
         raise Fault(
             "two fresh agents played differently on one seed",
             "an unseeded generator, or state shared through the class. Draw from self.rng.",
@@ -193,7 +203,7 @@ def check_seeding(agent: Agent, env: Any) -> str:
 
 
 def generators(player: Agent, env: Any, seed: int) -> dict[str, bytes]:
-    player.reset(env, seed=seed)
+    reset_apart(player, env, seed)
     kinds = np.random.Generator | np.random.RandomState | random.Random
     return {name: pickle.dumps(one) for name, one in vars(player).items() if isinstance(one, kinds)}
 
@@ -204,7 +214,7 @@ def distribution(player: Agent) -> Any:
 
 
 def check_probabilities(agent: Agent, env: Any) -> str:
-    player, n_arms = copy.deepcopy(agent), game_of(env).rules.size
+    player, n_arms = twin(agent), game_of(env).rules.size
     surplus, variance = np.zeros(n_arms), np.zeros(n_arms)
     for t, arm in enumerate(rounds(player, env, 0)):
         if distribution(player) is None:
@@ -231,7 +241,7 @@ def check_points(agent: Agent, env: Any) -> str:
     domain = game_of(env).rules.known("domain")
     edge = gymnasium.make(env.spec, horizon=5 * SHORT, adversary="lin")
     for game in (env, edge) if accepts(agent, edge) else (env,):
-        points = np.reshape(list(rounds(copy.deepcopy(agent), game, 0)), (-1, domain.dim))
+        points = np.reshape(list(rounds(twin(agent), game, 0)), (-1, domain.dim))
         distances = np.linalg.norm(domain.project(points) - points, axis=1)
         if outside := (distances > domain.tolerance).sum():
             raise Fault(
@@ -262,7 +272,7 @@ def check_long_runs(agent: Agent, env: Any) -> str:
 
 def endure(agent: Agent, rules: Rules, n_rounds: int, loss: float) -> None:
     """Play equal losses, and fail if floating-point trouble begins after a clean start."""
-    player, trouble = copy.deepcopy(agent), list[str]()
+    player, trouble = twin(agent), list[str]()
     revealed = {"losses": np.full(2, loss)} if rules.feedback == "full" else {}
     player.reset(rules, seed=0)
     with np.errstate(over="call", invalid="call", call=lambda what, _: trouble.append(what)):

@@ -1,27 +1,30 @@
 """`compare`: agents on the same losses, seed by seed."""
 
+import contextlib
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
-import joblib
 import numpy as np
 
 from bandit_agents.agent import Agent
 from bandit_agents.bound import Bound
 from bandit_agents.compiled import CompiledAgent, is_reference
-from bandit_arena.match import Failure, Match, Piece
+from bandit_agents.policy import AgentPolicy
+from bandit_arena.guarding import exits_caught
+from bandit_arena.match import Match
+from bandit_arena.models.trained import Trained
+from bandit_arena.recording import Piece
 from bandit_arena.results import Results, Runs
-from bandit_arena.scheduling import Schedule
-from bandit_arena.store import Store
-from bandit_arena.tasks import Entry, Outcome, Task
-from bandit_arena.trained import Trained
+from bandit_arena.running import Job
+from bandit_arena.store import open_store
+from bandit_arena.tasks import Entry, Outcome
 from bandit_envs import checks
 from bandit_envs.board import Seat
-from bandit_envs.regret.hindsight import allowed_gap
 from bandit_envs.regret.kinds import Kind
+from bandit_envs.text import inert, safe_repr
 
 MAX_SEEDS = 10**6
 Agents = Sequence[Any] | Mapping[str, Any]
@@ -42,8 +45,9 @@ def compare(
 ) -> Results:
     """Play each agent once on each seed. A seed gives the same run as the hand-written loop.
 
-    The agents and the env are left untouched. If an agent raises, it is listed in
-    `results.failures` with a warning, and the others go on; if they all do, the error is raised.
+    Each run plays its own copy of the agent, the env and all their state, so the originals are
+    left untouched. If an agent raises, or its runs depend on more than their seeds, it is listed in
+    `results.failures` with a warning, and the others go on; if they all fail, the error is raised.
 
     Args:
         agents: A list of agents or SB3 models, or a dict from label to agent.
@@ -71,8 +75,10 @@ def labelled(agents: Agents) -> dict[str, Any]:
             raise TypeError(f"Pass an agent, not its class: {given.__name__}() with brackets.")
         if not isinstance(given, Agent | Trained) and not hasattr(given, "predict"):
             raise TypeError(f"{given!r} is not an agent. Subclass bandit_agents.Agent.")
-        agent = given if isinstance(given, Agent | Trained) else Trained(given)
-        label = repr(agent) if name is None else str(name)
+        agent = given.agent if isinstance(given, AgentPolicy) else given
+        if not isinstance(agent, Agent | Trained):
+            agent = Trained(agent)
+        label = own_label(agent) if name is None else str(name)
         if label in result:
             raise ValueError(f"Two agents have the label {label!r}. Pass a dict of label to agent.")
         result[label] = agent
@@ -81,11 +87,19 @@ def labelled(agents: Agents) -> dict[str, Any]:
     return result
 
 
+def own_label(agent: Any) -> str:
+    with exits_caught():
+        return inert(safe_repr(agent))
+
+
 def enter(label: str, agent: Any, match: Match) -> Entry:
     """Refuse now, before any work, an agent that cannot play this match."""
     if isinstance(agent, Trained):
         return Entry(label, agent.fitted(match), match)
-    rules = agent.check_game(match.env)
+    with exits_caught():
+        agent.check_game(match.rules)
+    agent._check_wrappers(match.env)
+    rules = match.rules
     if (
         match.kind.name == "mixture"
         and is_reference(agent)
@@ -116,82 +130,78 @@ def play_entries(
     out: Folder = None,
     scheduler: str | None = None,
 ) -> dict[Match, Results]:
-    """Play any number of matches as one job, with one progress bar and one folder."""
+    """Play any number of matches as one job, and return the results of each."""
     seeds = seed_list(seeds)
-    workers = joblib.cpu_count() if workers is None else checks.whole("workers", workers, 1, 1024)
-    store = None if out is None else Store(Path(out), entries, seeds)
-    pieces = {entry: store.load(entry) if store else [] for entry in entries}
-    failed: dict[Entry, Outcome] = {}
-
-    def finish(task: Task, outcome: Outcome) -> None:
-        if outcome.failure:
-            failed.setdefault(task.entry, outcome)
-        for piece in outcome.pieces:
-            pieces[task.entry].append(piece)
-            if store:
-                store.save(task.entry, piece)
-
-    shares = workers if len(entries) < 2 * workers else 1
-    tasks = [
-        task
-        for entry in entries
-        for task in entry.tasks(
-            seeds, {seed for piece in pieces[entry] for seed in piece.seeds}, shares
-        )
-    ]
-    Schedule(tasks, workers, finish).run(scheduler)
-
-    failures = {entry: outcome.failure for entry, outcome in failed.items() if outcome.failure}
-    if len(failures) == len(entries):
-        failure = failures[entries[0]]
-        error = failed[entries[0]].error or RuntimeError(failure.traceback)
-        error.add_note(f"{failure.agent} failed on seed {failure.seed} in round {failure.round}.")
-        raise error
-    for failure in failures.values():
-        warnings.warn(f"{failure} Its results are missing.", RuntimeWarning, stacklevel=3)
+    opened = contextlib.nullcontext() if out is None else open_store(Path(out), entries, seeds)
+    with opened as store:
+        job = Job(entries, seeds, workers, store, scheduler)
+        bounds = bounds_of(job)
+        job.run()
+    if len(job.failures) == len(entries):
+        raise_failure(job.failures[entries[0]])
+    for outcome in job.failures.values():
+        warnings.warn(f"{outcome.failure} Its results are missing.", RuntimeWarning, stacklevel=3)
     matches = dict.fromkeys(entry.match for entry in entries)
-    return {
-        match: gather(
-            match, seeds, {one: pieces[one] for one in entries if one.match is match}, failures
-        )
-        for match in matches
-    }
+    return {match: gather(job, match, bounds) for match in matches}
 
 
-def gather(
-    match: Match, seeds: list[int], pieces: dict[Entry, list[Piece]], failures: dict[Entry, Failure]
-) -> Results:
-    runs = {
-        entry.label: join(entry, own, seeds)
-        for entry, own in pieces.items()
-        if entry not in failures
-    }
-    missing = {entry.label: failures[entry] for entry in pieces if entry in failures}
-    return Results(
-        match.title(), match.kind, seeds, match.checkpoints, runs, missing, match.facts()
+def raise_failure(outcome: Outcome, *context: str) -> NoReturn:
+    assert outcome.failure is not None
+    error = outcome.error or RuntimeError(outcome.failure.traceback)
+    error.add_note(" ".join([f"{outcome.failure.place}.", *context]))
+    raise error
+
+
+def gather(job: Job, match: Match, bounds: dict[Entry, Bound | None]) -> Results:
+    results = Results(
+        match.title(), match.kind, job.seeds, match.checkpoints, {}, {}, match.facts()
     )
+    results.played_in = job.store.folder.resolve() if job.store else None
+    for entry in job.entries:
+        if entry.match is not match:
+            continue
+        if entry in job.failures and (failure := job.failures[entry].failure):
+            results.failures[entry.label] = failure
+        else:
+            results.runs[entry.label] = join(job.pieces[entry], job.seeds, bounds[entry])
+            results.reused += sum(len(piece.seeds) for piece in job.stored[entry])
+    return results
 
 
-def join(entry: Entry, pieces: list[Piece], seeds: list[int]) -> Runs:
-    match, agent = entry.match, entry.agent
+def join(pieces: list[Piece], seeds: list[int], bound: Bound | None) -> Runs:
     rows = {seed: row for row, seed in enumerate(seed for piece in pieces for seed in piece.seeds)}
     order = [rows[seed] for seed in seeds]
-    curves, total_loss, gap = (
-        np.concatenate([piece[i] for piece in pieces])[order] for i in (1, 2, 3)
-    )
     position = {seed: i for i, seed in enumerate(seeds)}
     first = min(pieces, key=lambda piece: position[piece.seeds[0]])
 
+    def joined(name: str) -> Any:
+        return np.concatenate([getattr(piece, name) for piece in pieces])[order]
+
     return Runs(
-        curves,
-        total_loss,
-        gap,
-        first.probabilities,
-        first.seeds[0],
-        first.comparator.label,
-        bool((gap <= allowed_gap(total_loss - curves[:, -1], match.rules.span)).all()),
-        covering_bound(agent, match),
+        curves=joined("curves"),
+        total_loss=joined("total_loss"),
+        gap=joined("gap"),
+        probabilities=first.probabilities,
+        shown_seed=first.seeds[0],
+        comparator=first.comparator.label,
+        certified=all(piece.certified for piece in pieces),
+        bound=bound,
+        projected=joined("projected"),
+        total_reward=joined("total_reward") if len(first.total_reward) else None,
+        rewards_changed=any(piece.rewards_changed for piece in pieces),
     )
+
+
+def bounds_of(job: Job) -> dict[Entry, Bound | None]:
+    """Each entry's bound. An agent whose `regret_bound` raises has failed, like any other."""
+    bounds = {}
+    for entry in job.entries:
+        try:
+            with exits_caught():
+                bounds[entry] = covering_bound(entry.agent, entry.match)
+        except Exception as error:
+            job.fail(entry, error)
+    return bounds
 
 
 def covering_bound(agent: Any, match: Match) -> Bound | None:

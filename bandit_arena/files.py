@@ -3,12 +3,15 @@
 import io
 import json
 import os
+import tempfile
 import uuid
 import zipfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+LOCK = "experiment.lock"
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -26,8 +29,19 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 def check_empty(folder: Path) -> None:
     """Refuse a folder that holds anything but the debris of an interrupted write."""
-    if folder.exists() and any(one.suffix != ".partial" for one in folder.iterdir()):
+    files = [path for path in folder.iterdir() if path.name != LOCK] if folder.exists() else []
+    if any(path.suffix != ".partial" for path in files):
         raise FileExistsError(f"{folder} holds other files. Choose a new or empty folder for out.")
+
+
+def check_writable(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder, suffix=".partial").close()
+    except OSError as error:
+        raise OSError(
+            f"Cannot write to {folder} ({error.strerror}). Choose another for out."
+        ) from error
 
 
 def save_arrays(path: Path, facts: dict[str, Any], arrays: dict[str, Any]) -> None:
@@ -44,5 +58,5 @@ def load_arrays(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             arrays: dict[str, Any] = dict(archive)
         return json.loads(arrays.pop("facts.json")), arrays
-    except (zipfile.BadZipFile, KeyError, ValueError, EOFError) as error:
+    except (zipfile.BadZipFile, KeyError, ValueError, EOFError, NotImplementedError) as error:
         raise ValueError(f"{path} is damaged, or is not a file of bandit-arena results.") from error

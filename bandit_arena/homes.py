@@ -1,13 +1,15 @@
 """Which game an agent was made for."""
 
 import contextlib
-import copy
 from typing import Any
 
 import gymnasium
 
+from bandit_agents.agent import reset_apart
+from bandit_arena.guarding import isolated
 from bandit_arena.match import Match, remade
-from bandit_arena.trained import Trained
+from bandit_arena.models.trained import Trained
+from bandit_envs.isolation import Snapshot
 from bandit_envs.regret.kinds import Kind
 from bandit_envs.rules import IDS
 
@@ -22,9 +24,10 @@ def home_id(agent: Any) -> str:
 
 def progress(agent: Any, id: str) -> int:
     """How many of reset and the first act succeed. An agent for other games can fail in any way."""
-    env, player, done = gymnasium.make(id), copy.deepcopy(agent), 0
-    with contextlib.suppress(Exception):
-        player.reset(env, seed=0)
+    env, done = gymnasium.make(id), 0
+    with contextlib.suppress(Exception), isolated(Snapshot([agent]), seed=0) as own:
+        (player,) = own.roots
+        reset_apart(player, env, seed=0)
         done = 1
         player.act(env.reset(seed=0)[0])
         done = 2
@@ -39,7 +42,7 @@ def model_size(agent: Any, id: str) -> int | None:
         return None
     size = space.shape[0] // (1 + (feedback == "two-point")) if convex else int(space.n)
     try:
-        agent.fitted(Match(remade(id, **{"dim" if convex else "n_arms": size}), Kind()))
+        agent.wrapper_for(Match(remade(id, **{"dim" if convex else "n_arms": size}), Kind()))
     except ValueError:
         return None
     return int(size)
@@ -48,7 +51,8 @@ def model_size(agent: Any, id: str) -> int | None:
 def accepts(agent: Any, env: Any) -> bool:
     """Whether the agent is willing to play `env`. It declines by raising ValueError in `start`."""
     try:
-        copy.deepcopy(agent).reset(env, seed=0)
+        with isolated(Snapshot([agent]), seed=0) as own:
+            reset_apart(own.roots[0], env, seed=0)
     except Exception as error:  # any other is a bug, which playing will report in its place
         return not isinstance(error, ValueError)
     return True

@@ -1,20 +1,21 @@
-"""One game as the arena plays it, and what comes back from playing it."""
+"""One game as the arena plays it."""
 
 import copy
 import dataclasses
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium
 import numpy as np
 
-from bandit_envs.arrays import Floats, Ints
+from bandit_envs.adversaries import Custom
+from bandit_envs.arrays import Ints
 from bandit_envs.engine import Program
 from bandit_envs.envs import OnlineGame, game_of, unknown_wrappers, wrappers_of
 from bandit_envs.game import Game
-from bandit_envs.regret.hindsight import Comparator
 from bandit_envs.regret.kinds import Kind
-from bandit_envs.regret.ledger import Ledger, describe
-from bandit_envs.regret.wrappers import RegretWrapper
+from bandit_envs.regret.ledger import Ledger
+from bandit_envs.regret.wrappers import Probabilities, RegretWrapper
+from bandit_envs.text import inert
 
 
 class Match:
@@ -22,6 +23,7 @@ class Match:
 
     Attributes:
         rounds: The length of an episode: the horizon, unless a `TimeLimit` is shorter.
+        wrapper_names: The wrappers that might change the game, and any subclass of the env.
         plain: Whether the kernels alone are the whole env, with no wrapper or subclass to honour.
         compiled: Whether the adversary is compiled too.
         checkpoints: The rounds at which curves are kept.
@@ -38,9 +40,10 @@ class Match:
             if isinstance(one, gymnasium.wrappers.TimeLimit)
         ]
         self.rounds: int = min([self.rules.known("horizon"), *limits])
-        self.plain = (
-            not unknown_wrappers(self.env) and type(game).__module__ == OnlineGame.__module__
-        )
+        self.wrapper_names = [type(one).__name__ for one in unknown_wrappers(self.env)]
+        if type(game).__module__ != OnlineGame.__module__:
+            self.wrapper_names.append(type(game).__name__)
+        self.plain = not self.wrapper_names
         sample = Game(self.setup, np.zeros(1, np.uint64))
         self.compiled = Program(sample.stages).compiled
         self.checkpoints: Ints = Ledger(sample, kind).checkpoints(self.rounds)
@@ -50,15 +53,28 @@ class Match:
             if self.rounds < self.rules.known("horizon"):
                 self.env = gymnasium.wrappers.TimeLimit(self.env, self.rounds)
 
-    def fresh_env(self) -> RegretWrapper:
-        """A copy of the env whose only `RegretWrapper` is the outermost, of this match's kind."""
-        holder = gymnasium.Wrapper[Any, Any, Any, Any](
-            copy.deepcopy(self.env, {id(self.setup): self.setup})
-        )
+    def users_objects(self) -> list[Any]:
+        """The env, and then whatever in it is a user's code."""
+        adversary = self.setup.adversary
+        return [self.env, adversary.deal] if isinstance(adversary, Custom) else [self.env]
+
+    def unchanging(self) -> list[Any]:
+        """The parts of the env that no run changes, and that are dear to copy."""
+        game = game_of(self.env)
+        parts: list[Any] = [game.spec, game.episode]
+        for wrapper in wrappers_of(self.env):
+            parts.append(wrapper._cached_spec)
+            if isinstance(wrapper, RegretWrapper):
+                parts += wrapper._books or ()
+        return parts if isinstance(self.setup.adversary, Custom) else [*parts, self.setup]
+
+    def tracked(self, env: Any, probabilities: Probabilities = None) -> RegretWrapper:
+        """Make a run's own copy of the env have one `RegretWrapper`: outermost, of this kind."""
+        holder = gymnasium.Wrapper[Any, Any, Any, Any](env)
         for wrapper in wrappers_of(holder):
             while isinstance(wrapper.env, RegretWrapper):
                 wrapper.env = wrapper.env.env
-        return RegretWrapper(holder.env, self.kind.name, Lookup(), self.kind.switches)
+        return RegretWrapper(holder.env, self.kind.name, probabilities, self.kind.switches)
 
     @property
     def cells(self) -> int:
@@ -67,13 +83,6 @@ class Match:
         return self.rules.size * (
             self.rules.size if replayed else 1 + min(self.kind.switches or 0, self.rounds)
         )
-
-    def check_length(self, played: int) -> None:
-        if played != self.rounds:
-            raise ValueError(
-                f"A wrapper made the episode last {played} rounds, not {self.rounds}, so runs "
-                "cannot be compared. To shorten it, use `horizon` or a TimeLimit."
-            )
 
     def facts(self) -> dict[str, Any]:
         """The game in JSON-plain form. Data and Python adversaries go by name alone."""
@@ -100,7 +109,10 @@ class Match:
         parts["horizon"] = f"T={self.rounds:,}" + f" of {rules.horizon:,}" * (
             self.rounds != rules.horizon
         )
-        return f"{rules.id}: " + ", ".join(text for name, text in parts.items() if name != without)
+        if self.wrapper_names:
+            parts["wrappers"] = f"under {' and '.join(self.wrapper_names)}"
+        line = ", ".join(text for name, text in parts.items() if name != without)
+        return inert(f"{rules.id}: {line}")
 
 
 def remade(env: Any, **changes: Any) -> Any:
@@ -111,60 +123,5 @@ def remade(env: Any, **changes: Any) -> Any:
         return env
     if env.spec is None:
         raise ValueError("To change this env's keywords it needs a spec. Make it with gym.make.")
-    return gymnasium.make(env.spec, **changes)
-
-
-class Lookup:
-    """The `probabilities` callable of a wrapper whose agent is named later."""
-
-    agent: Any = None
-
-    def __call__(self) -> Any:
-        probabilities = getattr(self.agent, "probabilities", None)
-        if probabilities is None:
-            raise ValueError(
-                f"Mixture regret needs {self.agent}.probabilities. Use kind='realised'."
-            )
-        return probabilities() if callable(probabilities) else probabilities
-
-
-class Piece(NamedTuple):
-    """One agent's runs on some seeds. The last two fields describe the first of those runs."""
-
-    seeds: list[int]
-    curves: Floats  # (seeds, checkpoints)
-    total_loss: Floats
-    gap: Floats
-    comparator: Comparator
-    probabilities: Floats  # (checkpoints, arms), or with no rows if none were kept
-
-    @classmethod
-    def of(cls, seeds: list[int], ledger: Ledger, rounds: int, probabilities: Any = ()) -> "Piece":
-        best, curves = ledger.best(rounds), ledger.curve(rounds).regret.T
-        if not np.isfinite(curves).all():
-            raise FloatingPointError(
-                "The regret is not finite. A step size is probably far too large."
-            )
-        comparator = dataclasses.replace(describe(ledger.game.setup, best, 0), action=None)
-        return cls(
-            seeds,
-            curves,
-            ledger.paid.now.copy(),
-            best.gap,
-            comparator,
-            np.array(probabilities, float),
-        )
-
-
-@dataclasses.dataclass(frozen=True)
-class Failure:
-    """Where an agent raised. `round` counts from 0."""
-
-    agent: str
-    seed: int
-    round: int
-    message: str
-    traceback: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.agent} failed on seed {self.seed} in round {self.round}: {self.message}"
+    # A wrapper keeps the spec that it first saw, though the adversary may have changed since.
+    return gymnasium.make(env.spec, **env.unwrapped.spec.kwargs | changes)

@@ -1,20 +1,23 @@
 """The two ways to play an agent: many seeds at once on its kernels, or the hand-written loop."""
 
-import copy
 import threading
 from typing import Any
 
 import numpy as np
 
-from bandit_agents.agent import Agent
-from bandit_agents.compiled import CompiledAgent
-from bandit_arena.match import Lookup, Match, Piece
+from bandit_agents.agent import Agent, reset_apart
+from bandit_agents.compiled import CompiledAgent, is_reference
+from bandit_arena.match import Match
+from bandit_arena.recording import Recorder
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.board import Seat
 from bandit_envs.engine import Program, Stage, kernel
+from bandit_envs.engine.generators import states_of
 from bandit_envs.engine.randomness import seed_keys
+from bandit_envs.envs import game_of
 from bandit_envs.game import Game
-from bandit_envs.regret.ledger import Ledger
+from bandit_envs.isolation import Snapshot
+from bandit_envs.regret.ledger import Ledger, Mixture
 
 BLOCK_CELLS = 2**23  # some milliseconds of work, after which a thread looks up
 MAX_FOLLOWED_ARMS = 100  # above this, action probabilities are not kept
@@ -36,32 +39,28 @@ class Meter:
             raise Stopped
 
 
-def play_batch(agent: CompiledAgent, match: Match, seeds: list[int], meter: Meter) -> Piece:
+def play_batch(
+    agent: CompiledAgent, env: Any, match: Match, seeds: list[int], rounds: int, meter: Meter
+) -> Recorder:
     keys, rules = seed_keys(seeds), match.rules
-    game = Game(match.setup, keys)
-    ledger, kernels = Ledger(game, match.kind), agent.seated(rules, game.seat, keys)
+    game = Game(game_of(env).setup, keys)
+    ledger = Ledger(game, match.kind, Mixture(game.seat.probabilities))
+    recorder = Recorder(seeds, ledger, traced=not match.compiled)
+    kernels = agent.seated(rules, game.seat, keys)
     publish = kernels.publish if match.kind.name == "mixture" else ()
-    stages = [*publish, *kernels.choose, *game.stages, *ledger.stages, *kernels.learn]
-    followed = zeros(
-        match.rounds // ledger.stride if is_followed(match, kernels.publish) else 0, rules.size
-    )
-    if len(followed):
-        snapshot = [*kernels.publish, Stage(keep_probabilities, game.seat, ledger.stride, followed)]
-        stages += [stage.at_intervals(ledger.stride) for stage in snapshot]
+    stages = [*publish, *kernels.choose, *game.stages, *ledger.stages, *recorder.stages]
+    stages += kernels.learn
+    if kernels.publish and rules.size <= MAX_FOLLOWED_ARMS and rounds >= ledger.stride:
+        recorder.probabilities = zeros(rounds // ledger.stride, rules.size)
+        keep = Stage(keep_probabilities, game.seat, ledger.stride, recorder.probabilities)
+        stages += [stage.at_intervals(ledger.stride) for stage in [*kernels.publish, keep]]
     program = Program(stages)
-    block = (
-        max(1, BLOCK_CELLS // ((match.cells + 10) * max(len(seeds), 8))) if program.compiled else 1
-    )
-    for start in range(0, match.rounds, block):
+    cells = (match.cells + 10) * max(len(seeds), 8)
+    block = max(1, BLOCK_CELLS // cells) if program.compiled else 1
+    for start in range(0, rounds, block):
         meter.reach(start)
-        program.run(start, min(start + block, match.rounds))
-    return Piece.of(seeds, ledger, match.rounds, followed)
-
-
-def is_followed(match: Match, distribution: Any) -> bool:
-    return (
-        match.rules.size <= MAX_FOLLOWED_ARMS and distribution is not None and len(distribution) > 0
-    )
+        program.run(start, min(start + block, rounds))
+    return recorder
 
 
 @kernel
@@ -70,24 +69,56 @@ def keep_probabilities(t: int, seat: Seat, stride: int, followed: Floats) -> Non
         followed[t // stride, arm] = seat.probabilities[arm, 0]
 
 
-def play_by_hand(agent: Agent, match: Match, seeds: list[int], meter: Meter) -> Piece:
-    """The loop of the README, on copies of the agent and the env."""
-    (seed,), agent, env = seeds, copy.deepcopy(agent), match.fresh_env()
-    if isinstance(env.probabilities, Lookup):
-        env.probabilities.agent = agent
+def play_by_hand(
+    agent: Agent, env: Any, match: Match, seeds: list[int], rounds: int, meter: Meter
+) -> Recorder:
+    """The loop of the README. The agent and the env are this run's own copies."""
+    (seed,) = seeds
+    env = match.tracked(env, lambda: mixture_of(agent))
     observation, _ = env.reset(seed=seed)
-    agent.reset(env, seed=seed)
+    reset_apart(agent, env, seed)
     episode, ledger = env.books()
-    followed, done, stride = [], False, ledger.stride
+    recorder = Recorder(seeds, ledger)
+    episode.attach(recorder.stages)
+    followed = []
+    last_round = rounds if rounds < match.rounds else None  # a whole run ends when the env says so
+    done = False
+
+    action = agent.act(observation)
+    generators = [] if is_reference(agent) else Snapshot([agent]).generators
+    first_states = states_of(generators)
     while not done:
-        meter.round = episode.round
-        action = agent.act(observation)
         observation, reward, terminated, truncated, _ = env.step(action)
         agent.update(action, reward, observation)
-        done = terminated or truncated
-        if episode.round % stride == 0:
+        if not match.plain:
+            recorder.note_reward(reward)
+        if episode.round % ledger.stride == 0 and match.rules.size <= MAX_FOLLOWED_ARMS:
             probabilities = getattr(agent, "probabilities", None)
-            if np.shape(probabilities) == (match.rules.size,) and is_followed(match, probabilities):  # type: ignore[arg-type]
+            if np.shape(probabilities) == (match.rules.size,):  # type: ignore[arg-type]
                 followed.append(np.array(probabilities))
-    match.check_length(episode.round)
-    return Piece.of(seeds, ledger, match.rounds, followed)
+        done = terminated or truncated or episode.round == last_round
+        if not done:
+            meter.round = episode.round
+            action = agent.act(observation)
+
+    check_length(episode.round, rounds)
+    recorder.probabilities = followed
+    recorder.projected = episode.projected.rounds
+    pairs = zip(first_states, states_of(generators), strict=True)
+    recorder.drawn_from = [first for first, last in pairs if first != last]
+    return recorder
+
+
+def mixture_of(agent: Agent) -> Any:
+    probabilities = getattr(agent, "probabilities", None)
+    if probabilities is None:
+        raise ValueError(f"Mixture regret needs {agent}.probabilities. Use kind='realised'.")
+    return probabilities() if callable(probabilities) else probabilities
+
+
+def check_length(played: int, rounds: int) -> None:
+    if played != rounds:
+        raise ValueError(
+            f"A wrapper made the episode last {played} rounds, not {rounds}, so runs "
+            "cannot be compared. To shorten it, use `horizon` or a TimeLimit."
+        )

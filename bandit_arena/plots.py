@@ -13,9 +13,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from bandit_agents import AGENTS
-from bandit_arena.results import Results
+from bandit_arena.results import Results, Runs
 from bandit_arena.statistics import mean_interval
 from bandit_arena.tables import shown
+from bandit_envs.fonts import choose_fonts, drawable
 
 if TYPE_CHECKING:
     from bandit_arena.sweeping import Sweep
@@ -46,14 +47,14 @@ def axes_or_new(ax: Axes | None) -> Axes:
 
 def plain(text: str, width: int = 72) -> str:
     """A user's text as Matplotlib should show it: wrapped, and never read as maths."""
-    return textwrap.fill(text, width, max_lines=3).replace("$", r"\$")
+    return textwrap.fill(drawable(" ".join(text.split())), width, max_lines=3).replace("$", r"\$")
 
 
 def colours(labels: Iterable[str]) -> dict[str, str]:
     """An agent's own colour, or the next free one if another in the figure has taken it."""
     chosen: dict[str, str] = {}
     for label in sorted(labels, key=lambda label: (label not in FAVOURITES, label)):
-        start = FAVOURITES.get(label.partition("(")[0], zlib.crc32(label.encode()))
+        start = FAVOURITES.get(label.partition("(")[0], zlib.crc32(label.encode(errors="replace")))
         ring = [COLOURS[(start + i) % len(COLOURS)] for i in range(len(COLOURS))]
         free = [colour for colour in ring if colour not in chosen.values()]
         chosen[label] = GREY if label == "Uniform" else (free or ring)[0]
@@ -72,6 +73,7 @@ def finish(ax: Axes, title: str, handles: list[Any], labels: list[str]) -> Axes:
             fontsize="small",
             **(beside if len(handles) > 4 else {}),
         )
+    choose_fonts(ax)
     return ax
 
 
@@ -79,31 +81,46 @@ def regret_label(results: Results) -> str:
     n = len(results.seeds)
     evidence = f"mean of {n} seeds, 95% band" if n > 1 else "one seed"
     doubt = "" if all(runs.certified for runs in results.runs.values()) else ", uncertified"
-    return f"{results.kind}\n({evidence}{doubt})"
+    return f"{textwrap.fill(results.measure, 36)}\n({evidence}{doubt})"
+
+
+def legend_entry(label: str, runs: Runs) -> str:
+    parts = [label]
+    if runs.bound:
+        parts.append(f"bound {shown(runs.bound.value)}")
+    if runs.mean_projected > 0:
+        parts.append(f"projected in {shown(runs.mean_projected)} rounds")
+    return ", ".join(parts)
 
 
 def plot_regret(results: Results, ax: Axes) -> Axes:
-    palette, rounds = colours(results.runs), np.append(0, results.rounds)
+    """No limit is fixed and no line starts at 0, so that the axes can be made logarithmic."""
+    palette, rounds = colours(results.runs), results.rounds
     handles, labels = [], []
     for label, runs in results.runs.items():
-        mean, low, high = (np.append(0, part) for part in mean_interval(runs.curves))
-        handles += ax.plot(rounds, mean, color=palette[label], label=plain(label))
+        mean, low, high = mean_interval(runs.curves)
+        marker = "o" if len(rounds) == 1 else ""
+        handles += ax.plot(rounds, mean, color=palette[label], marker=marker, label=plain(label))
         ax.fill_between(rounds, low, high, color=palette[label], alpha=0.2, lw=0)
-        labels.append(label + (f", bound {shown(runs.bound.value)}" if runs.bound else ""))
-    bottom, top = ax.get_ylim()
+        labels.append(legend_entry(label, runs))
+    _, top = ax.get_ylim()
     bounds = {label: runs.bound.value for label, runs in results.runs.items() if runs.bound}
     room = top * (4 if len(results.runs) <= 3 else 1.5)  # a higher bound would flatten the curves
-    near = [1.05 * value for value in bounds.values() if value <= room]
+    near = [value for value in bounds.values() if value <= room]
     for label, value in bounds.items():
-        ax.axhline(value, color=palette[label], ls="--", lw=1, label=plain(f"{label}: bound"))
-    ax.set_ylim(bottom, max([top, *near]))
+        line = Line2D([0, 1], [value, value], color=palette[label], ls="--", lw=1)
+        line.set(label=plain(f"{label}: bound"), transform=ax.get_yaxis_transform())
+        ax.add_artist(line)  # unlike axhline, this leaves the limits alone
+    ax.update_datalim([(0, 0), *((rounds[-1], value) for value in near)])
+    ax.margins(x=0)
     if bounds:
         handles.append(Line2D([], [], color="black", ls="--", lw=1))
         labels.append("bound at T" + (", if in range" if len(near) < len(bounds) else ""))
     handles += [Line2D([], [], ls="")] * len(results.failures)
     labels += [f"{label}: failed" for label in results.failures]
-    ax.set(xlabel="round", ylabel=regret_label(results), xlim=(0, rounds[-1]))
-    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    ax.set(xlabel="round", ylabel=regret_label(results))
+    if ax.get_xscale() == "linear":
+        ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     return finish(ax, results.title, handles, labels)
 
 
@@ -132,7 +149,7 @@ def plot_spread(results: Results, ax: Axes) -> Axes:
     ax.set_yticks(range(len(results.runs)), [plain(label, 26) for label in results.runs])
     ax.set_ylim(len(results.runs) - 0.4, -0.6)
     ax.set_xlabel(
-        f"final {results.kind}\n({len(results.seeds)} seeds: median, quartiles and range)"
+        f"final {results.measure}\n({len(results.seeds)} seeds: median, quartiles and range)"
     )
     return finish(ax, results.title, [], [])
 
@@ -162,6 +179,7 @@ def plot_probabilities(results: Results, agents: list[str], figure: Figure) -> N
         ax.xaxis.set_major_locator(MaxNLocator(3, integer=True))
         ax.set_title(plain(f"{label}, seed {runs.shown_seed}", 34), fontsize="medium")
     figure.colorbar(image, ax=figure.axes, label="probability", aspect=10 + 5 * len(agents))
+    choose_fonts(figure)
 
 
 def plot_sweep(sweep: "Sweep", ax: Axes) -> Axes:
@@ -169,6 +187,10 @@ def plot_sweep(sweep: "Sweep", ax: Axes) -> Axes:
     palette, handles, labels = colours(fits.index), [], []
     for label, rows in table.groupby("agent", sort=False):
         x, fit = rows[sweep.over], fits.loc[str(label)]
+        if label in sweep.unaffected:
+            handles += ax.plot(x, rows["mean"], ":", color=palette[str(label)])
+            labels.append(f"{label!s}: for reference (it has no {sweep.over})")
+            continue
         handles += ax.plot(x, rows["mean"], "o-", color=palette[str(label)], ms=4)
         ax.fill_between(x, rows["low"], rows["high"], color=palette[str(label)], alpha=0.2, lw=0)
         ax.plot(x, rows["bound"], "--", color=palette[str(label)], lw=1)

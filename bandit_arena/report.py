@@ -11,6 +11,7 @@ from typing import Any
 import jinja2
 import joblib
 import matplotlib
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -18,7 +19,10 @@ from matplotlib.figure import Figure
 from bandit_arena import plots, tables
 from bandit_arena.files import write_atomically
 from bandit_arena.results import Results
+from bandit_envs.text import inert
 
+FIGURES = ("regret", "spread", "probabilities")
+SUFFIXES = (".html", ".csv", ".md", ".tex", ".png", ".pdf", ".svg")
 SERIAL_SECTIONS = 4  # with more, drawing repays starting other processes
 
 
@@ -26,22 +30,25 @@ def write_report(
     folder: Path,
     title: str,
     sections: dict[str, Results],
-    summary: pd.DataFrame,
+    exports: dict[str, pd.DataFrame],
     overview: dict[str, pd.DataFrame] | None = None,
     headline: Callable[[Axes], Any] | None = None,
 ) -> Path:
     """Write everything about `sections`, which are named by their game, and return the page.
 
     Args:
-        summary: The table to export.
+        exports: The tables to write, by file name. One is the "summary".
         overview: Tables for the top of the page, by heading.
         headline: Draws a figure for the top of the page. The sections then go without figures.
     """
     stems = {name: re.sub(r"[^\w.]+", "-", name).strip("-") + "-" * bool(name) for name in sections}
     refuse_to_lose(folder, {f"{stems[name]}results.npz": one for name, one in sections.items()})
+    drawings = [stem + name for stem in stems.values() for name in FIGURES]
+    refuse_to_overwrite(folder, {"report", "sweep", *exports, *drawings})
     for name, results in sections.items():  # first, so that no fault in drawing can lose them
         results.save(folder / f"{stems[name]}results.npz")
-    write_table(folder / "summary", summary)
+    for name, table in exports.items():
+        write_table(folder / name, table)
     jobs = [
         joblib.delayed(write_figures)(results, f"{folder.absolute()}/{stems[name]}")
         for name, results in sections.items()
@@ -52,7 +59,7 @@ def write_report(
         {
             "name": name,
             "results": results,
-            "leaderboard": leaderboard(results, summary, name),
+            "leaderboard": leaderboard(results, exports["summary"], name),
             "differences": results.differences(),
             "figures": images,
         }
@@ -78,23 +85,48 @@ def write_report(
         first=first,
         seeds=spelt_seeds(first.seeds),
     )
-    write_atomically(folder / "report.html", page.encode())
+    write_atomically(folder / "report.html", inert(page, keep="\n").encode())
     return folder / "report.html"
 
 
 def refuse_to_lose(folder: Path, new: dict[str, Results]) -> None:
-    """A report may replace only one of the same games, with no more agents or seeds."""
+    """A report may replace another only if it holds all of that one's runs."""
     for path in folder.glob("*results.npz"):
-        old, now = Results.load(path), new.get(path.name)
-        if not (
-            now
-            and (old.title, old.game, old.kind) == (now.title, now.game, now.kind)
-            and old.runs.keys() <= now.runs.keys() | now.failures.keys()
-            and set(old.seeds) <= set(now.seeds)
-        ):
+        now = new.get(path.name)
+        if now is None or not holds(now, Results.load(path), now.played_in == folder.resolve()):
             raise FileExistsError(
-                f"{folder} holds the report of another experiment. Choose another."
+                f"{folder} holds the report of another experiment, or of other data or code. "
+                "Choose another folder, or delete that one."
             )
+
+
+def holds(new: Results, old: Results, resumed: bool) -> bool:
+    """If `new` was `resumed` in this folder, an agent's old runs were deleted to replace them."""
+    if (old.title, old.game, old.kind) != (new.title, new.game, new.kind):
+        return False
+    rows = {seed: row for row, seed in enumerate(new.seeds)}
+    if not set(old.seeds) <= rows.keys():
+        return False
+    if resumed:
+        return old.runs.keys() <= new.runs.keys() | new.failures.keys()
+    if not old.runs.keys() <= new.runs.keys():
+        return False
+    same_seeds = [rows[seed] for seed in old.seeds]
+    for label, before in old.runs.items():
+        for name in ("curves", "total_loss"):
+            then, now = getattr(before, name), getattr(new.runs[label], name)[same_seeds]
+            if np.abs(now - then).max() > 1e-7 * np.abs(then).max():  # more than a solver's gap
+                return False
+    return True
+
+
+def refuse_to_overwrite(folder: Path, stems: set[str]) -> None:
+    """Files with the names of a report's are the user's own, unless its results lie beside them."""
+    if not folder.is_dir() or any(folder.glob("*results.npz")):
+        return
+    for path in sorted(folder.iterdir()):
+        if path.stem in stems and path.suffix in SUFFIXES:
+            raise FileExistsError(f"The report would overwrite {path}. Choose another folder.")
 
 
 def leaderboard(results: Results, summary: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -121,10 +153,10 @@ def figures(results: Results) -> Iterator[tuple[str, str, Figure]]:
         return
     figure = new_figure()
     plots.plot_regret(results, figure.subplots())
-    yield "regret", f"{results.kind} against the round", figure
+    yield "regret", f"{results.measure} against the round", figure
     figure = new_figure(height=1.6 + 0.35 * len(results.runs))
     plots.plot_spread(results, figure.subplots())
-    yield "spread", f"The spread of final {results.kind} over the seeds", figure
+    yield "spread", f"The spread of final {results.measure} over the seeds", figure
     followed = [
         label
         for label, runs in results.runs.items()

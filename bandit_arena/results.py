@@ -6,6 +6,7 @@ import importlib.metadata
 import itertools
 import os
 import platform
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +14,9 @@ import numpy as np
 import pandas as pd
 
 from bandit_agents.bound import Bound
+from bandit_arena import tables
+from bandit_arena.blame import Failure
 from bandit_arena.files import load_arrays, save_arrays
-from bandit_arena.match import Failure
 from bandit_arena.statistics import mean_interval
 from bandit_envs.arrays import Floats, Ints
 from bandit_envs.regret.kinds import Kind
@@ -22,8 +24,8 @@ from bandit_envs.regret.kinds import Kind
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-FORMAT = 1
-ARRAYS = ("curves", "total_loss", "gap", "probabilities")
+FORMAT = 2  # format 1 lacks the fields that have defaults in `Runs` and `Failure`
+ARRAYS = ("curves", "total_loss", "gap", "probabilities", "projected", "total_reward")
 
 
 @functools.cache
@@ -46,6 +48,23 @@ class Runs:
     comparator: str  # the best arm or point in the run of `shown_seed`
     certified: bool
     bound: Bound | None  # only if its theorem covers this kind of regret and this adversary
+    projected: Ints | None = None  # (seeds,): rounds played outside the domain; None if not counted
+    total_reward: Floats | None = None  # (seeds,): what the env's wrappers paid, if it has any
+    rewards_changed: bool = False  # whether those rewards differed from the game's own
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self.bound and self.bound.confidence not in (None, 1):
+            notes.append(f"bound holds with probability {self.bound.confidence:g}")
+        if not self.certified:
+            notes.append("comparator uncertified: true regret may be higher")
+        if self.mean_projected > 0:
+            notes.append(f"left the domain, and was projected, in {self.mean_projected:.4g} rounds")
+        return notes
+
+    @property
+    def mean_projected(self) -> float:
+        return np.nan if self.projected is None else float(self.projected.mean())
 
 
 @dataclasses.dataclass(eq=False, repr=False)
@@ -58,10 +77,12 @@ class Results:
         seeds: The seeds, in the order of every array.
         rounds: The checkpoints at which the curves were kept.
         runs: The `Runs` of each agent that finished, by label.
-        failures: The `Failure` of each agent that raised, by label.
+        failures: The `Failure` of each agent that has no results, by label.
         game: The id, its keywords, and the names of the arms or coordinates.
         versions: The software that made the results.
         command: The command line that made them, if one did.
+        reused: How many runs were taken from the folder `out`, rather than played again.
+        played_in: That folder.
     """
 
     title: str
@@ -73,6 +94,17 @@ class Results:
     game: dict[str, Any]
     versions: dict[str, str] = dataclasses.field(default_factory=lambda: dict(installed_versions()))
     command: str = ""
+    reused: int = 0
+    played_in: Path | None = None
+
+    @property
+    def rewards_changed(self) -> bool:
+        return any(runs.rewards_changed for runs in self.runs.values())
+
+    @property
+    def measure(self) -> str:
+        """What the figures are. Regret takes no notice of what wrappers do to rewards."""
+        return f"{self.kind} on the game's own losses" if self.rewards_changed else str(self.kind)
 
     @property
     def regret(self) -> dict[str, Floats]:
@@ -84,24 +116,26 @@ class Results:
         rows: dict[str, dict[str, Any]] = {}
         for label, runs in self.runs.items():
             mean, low, high = mean_interval(runs.curves[:, -1])
-            notes = []
-            if runs.bound and runs.bound.confidence not in (None, 1):
-                notes.append(f"bound holds with probability {runs.bound.confidence:g}")
-            if not runs.certified:
-                notes.append("comparator uncertified: true regret may be higher")
             rows[label] = {
                 "mean": mean,
                 "low": low,
                 "high": high,
                 "bound": runs.bound.value if runs.bound else np.nan,
                 "total_loss": runs.total_loss.mean(),
+                "total_reward": np.nan if runs.total_reward is None else runs.total_reward.mean(),
+                "projected": runs.mean_projected,
                 "comparator_gap": runs.gap.max(),
-                "note": "; ".join(notes),
+                "note": "; ".join(runs.notes()),
             }
         rows |= {label: {"note": str(failure)} for label, failure in self.failures.items()}
-        columns = ["mean", "low", "high", "bound", "total_loss", "comparator_gap", "note"]
+        columns = ["mean", "low", "high", "bound", "total_loss"]
+        if self.rewards_changed:
+            columns.append("total_reward")
+        if "domain" in self.game["keywords"]:
+            columns.append("projected")
+        columns += ["comparator_gap", "note"]
         table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="agent"), columns)
-        table.insert(0, "kind", str(self.kind))
+        table.insert(0, "kind", self.measure)
         table.insert(1, "seeds", len(self.seeds))
         return table
 
@@ -116,9 +150,13 @@ class Results:
             rounding = 1e-9 * max(np.abs(a).max(), np.abs(b).max())
             better = first if high < -rounding else second if low > rounding else "tie"
             rows.append((first, second, mean, low, high, better if len(a) > 1 else "too few seeds"))
-        return pd.DataFrame(
-            rows, columns=["first", "second", "difference", "low", "high", "better"]
-        )
+        columns = ["first", "second", "difference", "low", "high", "better"]
+        table = pd.DataFrame(rows, columns=columns)
+        projected = {label: runs.mean_projected for label, runs in self.runs.items()}
+        if any(count > 0 for count in projected.values()):
+            for side in ("first", "second"):
+                table[f"{side}_projected"] = table[side].map(projected)
+        return table
 
     def to_frame(self) -> pd.DataFrame:
         """The curves in tidy form: a row for each agent, seed and checkpoint."""
@@ -126,7 +164,7 @@ class Results:
             [list(self.runs), self.seeds, self.rounds.tolist()], names=["agent", "seed", "round"]
         )
         regret = np.ravel([runs.curves for runs in self.runs.values()])
-        return pd.DataFrame({"kind": str(self.kind), "regret": regret}, index).reset_index()
+        return pd.DataFrame({"kind": self.measure, "regret": regret}, index).reset_index()
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw each agent's mean regret against the round, with its 95% band and its bound."""
@@ -138,7 +176,8 @@ class Results:
         """Write report.html, the figures, the tables and results.npz. Returns the page's path."""
         from bandit_arena.report import write_report
 
-        return write_report(Path(folder), self.title, {"": self}, self.summary().reset_index())
+        summary = self.summary().reset_index()
+        return write_report(Path(folder), self.title, {"": self}, {"summary": summary})
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a NumPy .npz archive, with the facts inside it as JSON. Nothing is pickled."""
@@ -163,6 +202,7 @@ class Results:
             f"{name}_{i}": getattr(runs, name)
             for i, runs in enumerate(self.runs.values())
             for name in ARRAYS
+            if getattr(runs, name) is not None
         }
         save_arrays(Path(path), facts, arrays | {"rounds": self.rounds})
 
@@ -170,14 +210,15 @@ class Results:
     def load(cls, path: str | os.PathLike[str]) -> "Results":
         facts, arrays = load_arrays(Path(path))
         version = facts.pop("format", None)
-        if version != FORMAT:
+        if version not in range(1, FORMAT + 1):
             raise ValueError(
-                f"{path} has format {version}, not {FORMAT}. Upgrade bandit-envs to read it."
+                f"{path} has format {version}, and this release reads 1 to {FORMAT}. "
+                "Upgrade bandit-envs to read it."
             )
         runs = {}
         for i, agent in enumerate(facts.pop("agents")):
             label, bound = agent.pop("label"), agent.pop("bound")
-            own = {name: arrays[f"{name}_{i}"] for name in ARRAYS}
+            own = {name: arrays[f"{name}_{i}"] for name in ARRAYS if f"{name}_{i}" in arrays}
             runs[label] = Runs(**own, **agent, bound=bound and Bound(**bound))
         failures = {failure["agent"]: Failure(**failure) for failure in facts.pop("failures")}
         return cls(
@@ -189,5 +230,15 @@ class Results:
         )
 
     def __repr__(self) -> str:
-        table = self.summary()[["mean", "low", "high", "bound", "note"]]
-        return f"{self.title}\n{self.kind}, {len(self.seeds)} seeds, 95% interval\n{table}"
+        heading = [self.title, f"{self.measure}, {len(self.seeds)} seeds, 95% interval"]
+        unshown = ["kind", "seeds", "total_loss", "comparator_gap"]
+        table = tables.to_text(self.summary().drop(columns=unshown).reset_index())
+        return "\n".join([*heading, table, *reuse_of([self])])
+
+
+def reuse_of(played: Iterable[Results]) -> list[str]:
+    """A line that says how many runs were not played again, if there were any."""
+    listed = list(played)
+    reused = sum(results.reused for results in listed)
+    total = sum(len(results.seeds) * len(results.runs) for results in listed)
+    return [f"Reused {reused:,} of {total:,} runs, from {listed[0].played_in}."] if reused else []

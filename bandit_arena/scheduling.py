@@ -2,7 +2,6 @@
 
 import concurrent.futures
 import contextlib
-import pickle
 import sys
 import threading
 import time
@@ -12,9 +11,9 @@ from typing import Any
 import cloudpickle
 import joblib
 
+from bandit_arena.models.trained import Trained
 from bandit_arena.playing import Meter
 from bandit_arena.tasks import Entry, Outcome, Task, perform, perform_remotely
-from bandit_arena.trained import Trained
 from bandit_envs.lazy import extra
 
 WORTH_PROCESSES = 5.0  # seconds of plain Python that repay starting workers
@@ -74,20 +73,26 @@ class Schedule:
 
     def run_python(self, tasks: list[Task]) -> None:
         """Play here until the pace shows that the rest is worth sending to other processes."""
-        portable = {entry: can_travel(entry) for entry in {task.entry for task in tasks}}
-        tasks = sorted(tasks, key=lambda task: portable[task.entry])
         remaining = sum(task.work for task in tasks)
         paces: list[float] = []
         for i, task in enumerate(tasks):
             # The quicker of the last two tasks, since a first one may have had to compile.
             slow = len(paces) >= 2 and min(paces[-2:]) * remaining > WORTH_PROCESSES
-            if slow and self.workers > 1 and portable[task.entry] and i + 1 < len(tasks):
-                self.run_in_processes(tasks[i:], self.workers)
+            if slow and self.workers > 1 and i + 1 < len(tasks):
+                self.spread_out(tasks[i:])
                 return
             start = time.perf_counter()
             self.finish(task, self.perform(task))
             paces.append((time.perf_counter() - start) / task.work)
             remaining -= task.work
+
+    def spread_out(self, tasks: list[Task]) -> None:
+        portable = {entry: can_travel(entry) for entry in {task.entry for task in tasks}}
+        for task in tasks:
+            if not portable[task.entry]:
+                self.finish(task, self.perform(task))
+        if travelling := [task for task in tasks if portable[task.entry]]:
+            self.run_in_processes(travelling, self.workers)
 
     def run_in_processes(self, tasks: list[Task], workers: int) -> None:
         calls = (
@@ -135,7 +140,7 @@ def can_travel(entry: Entry) -> bool:
         return False
     try:
         cloudpickle.dumps(entry)
-    except (pickle.PicklingError, TypeError, AttributeError, ValueError):
+    except Exception:  # a user's object can refuse in any way
         return False
     return True
 

@@ -1,26 +1,53 @@
 """Keeps finished pieces on disk, so that the same command resumes after an interruption."""
 
+import contextlib
 import dataclasses
 import hashlib
 import importlib.metadata
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import filelock
 import numpy as np
 
 from bandit_agents.agent import settings
 from bandit_agents.compiled import is_reference
-from bandit_arena.files import check_empty, load_arrays, save_arrays, write_atomically
-from bandit_arena.match import Match, Piece
+from bandit_arena.files import (
+    LOCK,
+    check_empty,
+    check_writable,
+    load_arrays,
+    save_arrays,
+    write_atomically,
+)
+from bandit_arena.match import Match
+from bandit_arena.models.trained import Trained
 from bandit_arena.playing import play_batch
+from bandit_arena.recording import Piece
 from bandit_arena.tasks import Entry
-from bandit_arena.trained import Trained
 from bandit_envs.engine.fingerprint import fingerprint
 from bandit_envs.envs import unknown_wrappers
 from bandit_envs.regret.hindsight import Comparator
 
-MANIFEST = "experiment.json"
+MANIFEST, PIECES = "experiment.json", "pieces"
+
+
+@contextlib.contextmanager
+def open_store(folder: Path, entries: list[Entry], seeds: list[int]) -> Iterator["Store"]:
+    """The store in `folder`, which no other command can use until this one is done."""
+    if not (folder / MANIFEST).exists() and not any(folder.glob(f"{PIECES}/*/*.npz")):
+        check_empty(folder)
+    check_writable(folder)
+    try:
+        held = filelock.FileLock(folder / LOCK).acquire(timeout=0)
+    except filelock.Timeout:
+        raise FileExistsError(
+            f"Another command is writing to {folder}. Wait, or choose another folder for out."
+        ) from None
+    with held:
+        yield Store(folder, entries, seeds)
 
 
 class Store:
@@ -28,70 +55,85 @@ class Store:
 
     def __init__(self, folder: Path, entries: list[Entry], seeds: list[int]) -> None:
         self.folder = folder
+        self.seeds = set(seeds)
         games = {match: game_digest(match) for match in {entry.match for entry in entries}}
         self.names = {entry: digest(games[entry.match], entry.label) for entry in entries}
-        manifest = {
-            "seeds": seeds,
-            "entries": {
-                self.names[entry]: {
-                    "game": f"{entry.match.title()}, {entry.match.kind}",
-                    "agent": entry.label,
-                    "code": agent_digest(entry.agent),
-                }
-                for entry in entries
-            },
-        }
+        self.codes = {entry: agent_digest(entry.agent) for entry in entries}
         if (folder / MANIFEST).exists():
-            self.check_against(json.loads((folder / MANIFEST).read_text("utf-8")), manifest)
-        else:
-            check_empty(folder)
-        write_atomically(folder / MANIFEST, json.dumps(manifest, indent=1).encode())
-
-    def check_against(self, old: dict[str, Any], new: dict[str, Any]) -> None:
-        cure = "Choose another folder for out, or delete"
-        for name, before in old["entries"].items():
-            pieces, now = self.folder / "pieces" / name, new["entries"].get(name)
-            if not any(pieces.glob("*.npz")):
-                continue
-            if now is None or not set(old["seeds"]) <= set(new["seeds"]):
-                raise FileExistsError(
-                    f"{self.folder} holds another experiment or version ({before['agent']} on "
-                    f"{before['game']}, {len(old['seeds'])} seeds). {cure} this one."
-                )
-            if now["code"] != before["code"]:
-                raise FileExistsError(
-                    f"The code or settings of {before['agent']} (or a global that it uses) have "
-                    f"changed since its results in {self.folder} were made. {cure} {pieces} to "
-                    "play it again."
-                )
-
-    def save(self, entry: Entry, piece: Piece) -> None:
-        path = self.folder / "pieces" / self.names[entry] / f"{digest(piece.seeds)}.npz"
-        arrays = {
-            name: value for name, value in piece._asdict().items() if isinstance(value, np.ndarray)
+            self.check_manifest()
+        self.pieces = {entry: self.read_pieces(entry) for entry in entries}
+        described = {
+            name: {"game": f"{entry.match.title()}, {entry.match.kind}", "agent": entry.label}
+            for entry, name in self.names.items()
         }
-        save_arrays(
-            path, {"seeds": piece.seeds, "comparator": dataclasses.asdict(piece.comparator)}, arrays
+        manifest = json.dumps({"seeds": seeds, "entries": described}, indent=1)
+        write_atomically(folder / MANIFEST, manifest.encode())
+
+    def check_manifest(self) -> None:
+        path = self.folder / MANIFEST
+        try:
+            old = json.loads(path.read_bytes())
+            seeds = set(old["seeds"])
+            entries = {name: (one["agent"], one["game"]) for name, one in old["entries"].items()}
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            raise ValueError(
+                f"{path} is damaged. Delete that file alone: the finished runs will still be used."
+            ) from error
+        names = set(self.names.values())
+        for name, (agent, game) in entries.items():
+            played = any((self.folder / PIECES / name).glob("*.npz"))
+            if played and not (name in names and seeds <= self.seeds):
+                raise FileExistsError(
+                    f"{self.folder} holds another experiment or version ({agent} on {game}, "
+                    f"{len(seeds)} seeds). Choose another folder for out, or delete this one."
+                )
+
+    def changed(self, entry: Entry, what: str) -> FileExistsError:
+        return FileExistsError(
+            f"{what} of {entry.label} (or something that it uses) have changed since its results "
+            f"in {self.folder} were made. Choose another folder for out, or delete "
+            f"{self.home_of(entry)} to play it again."
         )
 
-    def load(self, entry: Entry) -> list[Piece]:
-        saved = map(load_arrays, sorted((self.folder / "pieces" / self.names[entry]).glob("*.npz")))
-        return [
-            Piece(facts["seeds"], comparator=Comparator(**facts["comparator"]), **arrays)
-            for facts, arrays in saved
-        ]
+    def home_of(self, entry: Entry) -> Path:
+        return self.folder / PIECES / self.names[entry]
+
+    def path_of(self, entry: Entry, piece: Piece) -> Path:
+        return self.home_of(entry) / f"{digest(piece.seeds)}.npz"
+
+    def save(self, entry: Entry, piece: Piece) -> None:
+        arrays = {name: one for name, one in vars(piece).items() if isinstance(one, np.ndarray)}
+        facts = {name: one for name, one in vars(piece).items() if name not in arrays}
+        facts["comparator"] = dataclasses.asdict(piece.comparator)
+        facts["code"] = self.codes[entry]
+        save_arrays(self.path_of(entry, piece), facts, arrays)
+
+    def discard(self, entry: Entry, pieces: list[Piece]) -> None:
+        for piece in pieces:
+            self.path_of(entry, piece).unlink()
+
+    def read_pieces(self, entry: Entry) -> list[Piece]:
+        pieces = []
+        for path in sorted(self.home_of(entry).glob("*.npz")):
+            try:
+                facts, arrays = load_arrays(path)
+            except ValueError as error:
+                error.add_note("Delete that file alone, and its runs will be played again.")
+                raise
+            if facts.pop("code", None) != self.codes[entry]:
+                raise self.changed(entry, "The code or settings")
+            comparator = Comparator(**facts.pop("comparator"))
+            pieces.append(Piece(comparator=comparator, **facts, **arrays))
+        return [piece for piece in pieces if self.seeds.issuperset(piece.seeds)]
 
 
 def digest(*parts: Any) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
 def game_digest(match: Match) -> str:
     setup, game = match.setup, match.env.unwrapped
-    wrappers = [
-        (type(wrapper), getattr(wrapper, "_saved_kwargs", None) or public(wrapper))
-        for wrapper in unknown_wrappers(match.env)
-    ]
+    wrappers = [(type(one), own_state(one)) for one in unknown_wrappers(match.env)]
     code = fingerprint((setup.adversary, wrappers, type(game), play_batch))
     version = importlib.metadata.version("bandit-envs")
     return digest(code, version, setup.rules, setup.strict, match.rounds, match.kind, match.variant)
@@ -99,12 +141,11 @@ def game_digest(match: Match) -> str:
 
 def agent_digest(agent: Any) -> str:
     if isinstance(agent, Trained):
-        return fingerprint((agent.weights(), agent.wrapper, agent.deterministic))
+        return fingerprint(agent.identity())
     state = {} if is_reference(agent) else settings(agent)
     return digest(fingerprint(type(agent)), fingerprint((agent._options(), state)))
 
 
-def public(wrapper: Any) -> dict[str, Any]:
-    return {
-        name: value for name, value in vars(wrapper).items() if name[0] != "_" and name != "env"
-    }
+def own_state(wrapper: Any) -> dict[str, Any]:
+    inherited = ("env", "_cached_spec")
+    return {name: value for name, value in vars(wrapper).items() if name not in inherited}

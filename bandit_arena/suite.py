@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from bandit_agents import AGENTS, EG, Uniform
+from bandit_arena import tables
 from bandit_arena.comparing import Agents, Folder, Seeds, enter, labelled, play_entries
 from bandit_arena.homes import home_id, model_size
 from bandit_arena.match import Match, remade
-from bandit_arena.results import Results
+from bandit_arena.results import Results, reuse_of
 from bandit_arena.statistics import mean_interval
 from bandit_envs import checks
 from bandit_envs.regret.kinds import Kind
@@ -20,6 +21,7 @@ from bandit_envs.rules import IDS
 
 VERSION = 1  # any change to the games below makes a new version
 HORIZON, N_ARMS, DIM = 10_000, 10, 5
+RANKING = "Leaderboard: by the worst game against a fixed comparator, best first"
 
 
 class Game(NamedTuple):
@@ -55,7 +57,7 @@ def convex_games(dim: int) -> dict[str, Game]:
     }
 
 
-@dataclasses.dataclass(eq=False)
+@dataclasses.dataclass(eq=False, repr=False)
 class Bench:
     """The `Results` of each game of the suite, and why some agents sat some games out."""
 
@@ -68,7 +70,7 @@ class Bench:
 
         There is no share of Uniform's regret where that is not clearly positive.
         """
-        tables = {}
+        summaries = {}
         for game, results in self.results.items():
             table = results.summary().drop(columns=["total_loss", "comparator_gap"])
             uniform, low, _ = mean_interval(results.regret["Uniform"])
@@ -78,41 +80,73 @@ class Bench:
             table.insert(7, "share_of_uniform", table["mean"] / uniform if low > 0 else np.nan)
             for label, why in self.refusals[game].items():
                 table.loc[label, ["kind", "note"]] = [str(results.kind), f"not played: {why}"]
-            tables[game] = table
-        return pd.concat(tables, names=["game"]).reset_index()
+            summaries[game] = table
+        return pd.concat(summaries, names=["game"]).reset_index()
 
     def differences(self) -> pd.DataFrame:
         """`Results.differences` for every game."""
-        tables = {game: results.differences() for game, results in self.results.items()}
-        return pd.concat(tables, names=["game"]).reset_index(level=0).reset_index(drop=True)
+        pairs = {game: results.differences() for game, results in self.results.items()}
+        return pd.concat(pairs, names=["game"]).reset_index(level=0).reset_index(drop=True)
 
     def standings(self) -> pd.DataFrame:
-        """Each agent's wins, ties and losses against the others, over the paired differences."""
-        rows = []
-        for pair in self.differences().itertuples():
-            for agent in (pair.first, pair.second):
-                decided = pair.better in (pair.first, pair.second)
-                rows.append(
-                    (
-                        str(pair.game).split()[0],
-                        agent,
-                        pair.better == agent,
-                        not decided,
-                        decided and pair.better != agent,
-                    )
-                )
-        table = pd.DataFrame(rows, columns=["id", "agent", "wins", "ties", "losses"])
-        table = table.groupby(["id", "agent"], as_index=False).sum()
-        table["margin"] = table["wins"] - table["losses"]
-        return table.sort_values(["id", "margin"], ascending=[True, False]).drop(columns="margin")
+        """For each id, the agents from best to worst by their worst game.
+
+        That is the largest mean regret against a fixed comparator. An agent that sat a game out
+        comes after those that played them all, and one that failed comes last. Wins, ties and
+        losses count the paired differences against the other agents, in every game.
+        """
+        summary, pairs = self.summary(), self.differences()
+        summary["id"] = summary["game"].str.split().str[0]
+        rows = [
+            self.standing(str(id), str(agent), games, pairs)
+            for (id, agent), games in summary.groupby(["id", "agent"], sort=False)
+        ]
+        order = ["id", "failed", "sat_out", "worst_regret"]
+        table = pd.DataFrame(rows).sort_values(order, kind="stable", ignore_index=True)
+        return table.drop(columns="sat_out")
+
+    def standing(
+        self, id: str, agent: str, games: pd.DataFrame, pairs: pd.DataFrame
+    ) -> dict[str, Any]:
+        row: dict[str, Any] = {"id": id, "agent": agent, "worst_game": ""}
+        row |= dict.fromkeys(["worst_regret", "low", "high"], np.nan)
+        ranked = games[games["kind"] == str(Kind())].dropna(subset="mean")
+        if len(ranked):
+            worst = ranked.iloc[ranked["mean"].to_numpy().argmax()]
+            row["worst_game"] = worst["game"].split()[1]
+            row |= {"worst_regret": worst["mean"], "low": worst["low"], "high": worst["high"]}
+
+        takes_part = (pairs["first"] == agent) | (pairs["second"] == agent)
+        own = pairs[pairs["game"].isin(games["game"]) & takes_part]
+        decided = (own["better"] == own["first"]) | (own["better"] == own["second"])
+        row["wins"] = int((decided & (own["better"] == agent)).sum())
+        row["ties"] = int((~decided).sum())
+        row["losses"] = int(decided.sum()) - row["wins"]
+        if "projected" in games:
+            row["projected"] = games["projected"].max()
+
+        failures = [self.results[game].failures.get(agent) for game in games["game"]]
+        failed = [failure for failure in failures if failure]
+        sat_out = [game.split()[1] for game in games["game"] if agent in self.refusals[game]]
+        notes = [f"failed in {len(failed)} of {len(games)} games. {failed[0]}"] if failed else []
+        if sat_out:
+            notes.append(f"did not play {', '.join(sat_out)}")
+        return row | {"failed": len(failed), "sat_out": bool(sat_out), "note": "; ".join(notes)}
 
     def report(self, folder: str | os.PathLike[str]) -> Path:
-        from bandit_arena.report import write_report, write_table
+        from bandit_arena.report import write_report
 
-        overview = {"Leaderboard: paired comparisons over all the games": self.standings()}
-        page = write_report(Path(folder), self.title, self.results, self.summary(), overview)
-        write_table(Path(folder) / "differences", self.differences())
-        return page
+        standings = self.standings()
+        exports = {
+            "summary": self.summary(),
+            "standings": standings,
+            "differences": self.differences(),
+        }
+        return write_report(Path(folder), self.title, self.results, exports, {RANKING: standings})
+
+    def __repr__(self) -> str:
+        standings = tables.to_text(self.standings())
+        return "\n".join([self.title, RANKING, standings, *reuse_of(self.results.values())])
 
 
 def bench(

@@ -11,9 +11,11 @@ import numpy as np
 import pandas as pd
 
 from bandit_agents.agent import Agent, label_of, with_options
-from bandit_arena.comparing import Agents, Folder, Seeds, enter, labelled, play_entries
+from bandit_arena import tables
+from bandit_arena.comparing import Agents, Folder, Seeds, enter, labelled, own_label, play_entries
 from bandit_arena.match import Match, remade
-from bandit_arena.results import Results
+from bandit_arena.results import Results, reuse_of
+from bandit_arena.statistics import mean_interval
 from bandit_envs import checks
 from bandit_envs.arrays import Floats
 from bandit_envs.game_setup import KEYWORDS
@@ -22,40 +24,64 @@ from bandit_envs.regret.kinds import Kind
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-RESAMPLES = 2000
 SIZES = ("horizon", "n_arms", "dim")
 
 
-@dataclasses.dataclass(eq=False)
+@dataclasses.dataclass(eq=False, repr=False)
 class Sweep:
-    """The `Results` at each value of the parameter `over`."""
+    """The `Results` at each value of the parameter `over`.
+
+    Attributes:
+        unaffected: The agents that lack the hyper-parameter, and are there for reference.
+    """
 
     title: str
     over: str
     results: dict[float, Results]
+    unaffected: tuple[str, ...] = ()
 
     def summary(self) -> pd.DataFrame:
         """A row for each value and agent."""
-        tables = {value: results.summary() for value, results in self.results.items()}
-        return pd.concat(tables, names=[self.over]).reset_index()
+        summaries = {value: results.summary() for value, results in self.results.items()}
+        for table in summaries.values():
+            for label in self.unaffected:
+                notes = [f"for reference: it has no {self.over}", str(table.at[label, "note"])]
+                table.at[label, "note"] = "; ".join(filter(None, notes))
+        return pd.concat(summaries, names=[self.over]).reset_index()
 
     def exponents(self) -> pd.DataFrame:
         """Each agent's least-squares slope of log mean regret against log value.
 
-        The 95% interval comes from resampling the seeds, so it measures their noise and not how
-        well a power law fits. The slope is NaN unless every mean is positive.
+        The 95% interval measures the noise of the seeds, and not how well a power law fits.
+        The slope is NaN unless every mean is positive.
         """
-        fits = {}
-        for label in dict.fromkeys(self.summary()["agent"]):
+        fits, summary = {}, self.summary()
+        for label in dict.fromkeys(summary["agent"]):
             regrets = [results.regret.get(label) for results in self.results.values()]
             complete = all(regret is not None for regret in regrets)
             fits[label] = (
                 growth(np.array(list(self.results)), np.array(regrets).T)
-                if complete
+                if complete and label not in self.unaffected
                 else (np.nan,) * 3
             )
-        return pd.DataFrame(
-            list(fits.values()), pd.Index(list(fits), name="agent"), ["exponent", "low", "high"]
+        agents = pd.Index(list(fits), name="agent")
+        table = pd.DataFrame(list(fits.values()), agents, ["exponent", "low", "high"])
+        if "projected" in summary and summary["projected"].max() > 0:
+            table["projected"] = summary.groupby("agent")["projected"].max()
+        return table
+
+    def __repr__(self) -> str:
+        first = next(iter(self.results.values()))
+        summary = self.summary().drop(columns=["kind", "seeds", "total_loss"])
+        return "\n".join(
+            [
+                self.title,
+                f"{first.measure}, {len(first.seeds)} seeds, 95% interval",
+                tables.to_text(summary),
+                f"\nGrowth with {self.over}, and its 95% interval",
+                tables.to_text(self.exponents().reset_index()),
+                *reuse_of(self.results.values()),
+            ]
         )
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
@@ -65,14 +91,13 @@ class Sweep:
         return plot_sweep(self, axes_or_new(ax))
 
     def report(self, folder: str | os.PathLike[str]) -> Path:
-        from bandit_arena.report import write_report, write_table
+        from bandit_arena.report import write_report
 
         sections = {f"{self.over} = {value}": results for value, results in self.results.items()}
         exponents = self.exponents().reset_index()
         overview = {f"Growth of regret with {self.over}": exponents}
-        page = write_report(Path(folder), self.title, sections, self.summary(), overview, self.plot)
-        write_table(Path(folder) / "exponents", exponents)
-        return page
+        exports = {"summary": self.summary(), "exponents": exponents}
+        return write_report(Path(folder), self.title, sections, exports, overview, self.plot)
 
 
 def growth(values: Floats, regrets: Floats) -> tuple[float, float, float]:
@@ -80,15 +105,11 @@ def growth(values: Floats, regrets: Floats) -> tuple[float, float, float]:
     if values.min() <= 0 or regrets.mean(0).min() <= 0:
         return np.nan, np.nan, np.nan
     x = np.log(values) - np.log(values).mean()
-    slope, n = float(np.log(regrets.mean(0)) @ x / (x @ x)), len(regrets)
-    rng = np.random.default_rng(0)
-    means = np.array(
-        [np.bincount(rng.integers(n, size=n), minlength=n) @ regrets / n for _ in range(RESAMPLES)]
-    )
-    if n == 1 or means.min() <= 0:
-        return slope, np.nan, np.nan
-    low, high = np.quantile(np.log(means) @ x / (x @ x), [0.025, 0.975])
-    return slope, low, high
+    weights, means = x / (x @ x), regrets.mean(0)
+    slope = float(np.log(means) @ weights)
+    # To first order, the slope's error is the mean of these terms: one for each seed.
+    _, low, high = mean_interval((regrets / means - 1) @ weights)
+    return slope, slope + low, slope + high
 
 
 def sweep(
@@ -120,7 +141,7 @@ def sweep(
     check_parameter(over, base, players)
     if not game_changes(over, 0, base):  # a label must not show a value that the sweep replaces
         names = [
-            label_of(one, over) if isinstance(one, Agent) and label == repr(one) else label
+            label_of(one, over) if isinstance(one, Agent) and label == own_label(one) else label
             for label, one in players.items()
         ]
         if len(set(names)) < len(names):
@@ -132,6 +153,11 @@ def sweep(
     for value in listed:
         changes = game_changes(over, value, base)
         matches[value] = match = Match(remade(env, **changes), regret, variant=f"{over}={value}")
+        if over == "horizon" and match.rounds < value:
+            raise ValueError(
+                f"A TimeLimit ends each episode after {match.rounds:,} rounds, so a horizon of "
+                f"{value:,} would not be played out. Make the env without max_episode_steps."
+            )
         for label, agent in players.items():
             retuned = not changes and over in hyper_parameters(agent)
             entries.append(
@@ -139,7 +165,9 @@ def sweep(
             )
     played = play_entries(entries, seeds, workers, out, scheduler)
     results = {value: played[match] for value, match in matches.items()}
-    return Sweep(base.title(without=over), over, results)
+    unaffected = [label for label, one in players.items() if over not in hyper_parameters(one)]
+    of_the_game = bool(game_changes(over, 0, base))
+    return Sweep(base.title(without=over), over, results, () if of_the_game else tuple(unaffected))
 
 
 def game_changes(over: str, value: float, base: Match) -> dict[str, Any]:

@@ -1,9 +1,12 @@
-"""A table as CSV, Markdown or LaTeX, in which users' text stays text."""
+"""A table as plain text, CSV, Markdown or LaTeX, in which users' text stays text."""
 
 import re
 from typing import Any
 
 import pandas as pd
+from rich.cells import cell_len
+
+from bandit_envs.text import inert
 
 LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -20,7 +23,7 @@ LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
 def shown(value: Any, digits: int = 4) -> str:
     """A cell for people to read. What is missing shows as a dash."""
     if isinstance(value, str):
-        return " ".join(value.split())
+        return inert(" ".join(value.split()))
     if pd.isna(value):
         return "-"
     return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:.{digits}g}"
@@ -28,7 +31,7 @@ def shown(value: Any, digits: int = 4) -> str:
 
 def without_blanks(table: pd.DataFrame) -> pd.DataFrame:
     """Drop the columns that say nothing here."""
-    blank: dict[str, Any] = {"note": "", "comparator_gap": 0}
+    blank: dict[str, Any] = {"note": "", "comparator_gap": 0, "projected": 0, "failed": 0}
     present = [name for name in blank if name in table]
     return table.drop(
         columns=[name for name in present if (table[name].dropna() == blank[name]).all()]
@@ -45,14 +48,35 @@ def numeric(table: pd.DataFrame) -> list[bool]:
     return [dtype.kind in "iuf" for dtype in table.dtypes]
 
 
+def to_text(table: pd.DataFrame) -> str:
+    """Every row and column, however narrow the terminal. Notes go underneath."""
+    notes = []
+    if "note" in table:
+        noted = table[table["note"].fillna("") != ""]
+        notes = [f"{shown(row.agent)}: {shown(row.note)}" for row in noted.itertuples()]
+    table = without_blanks(table).drop(columns="note", errors="ignore")
+    header, *rows = cells(table, digits=7 if len(table.columns) <= 7 else 4)
+    header = [name.replace("_", " ") for name in header]
+    widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
+    lines = []
+    for row in [header, *rows]:
+        padded = []
+        for cell, width, number in zip(row, widths, numeric(table), strict=True):
+            padding = " " * (width - cell_len(cell))
+            padded.append(padding + cell if number else cell + padding)
+        lines.append("   ".join(padded).rstrip())
+    return "\n".join([*lines, *dict.fromkeys(notes)])
+
+
 def to_csv(table: pd.DataFrame) -> str:
     """In full precision. An apostrophe keeps a spreadsheet from running text as a formula."""
 
-    def inert(value: Any) -> Any:
-        risky = isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value)
-        return f"'{value}" if risky else value
+    def as_text(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        return f"'{inert(value)}" if re.match(r"\s*[=+\-@]", value) else inert(value)
 
-    return table.map(inert).rename(columns=inert).to_csv(index=False, lineterminator="\n")
+    return table.map(as_text).rename(columns=as_text).to_csv(index=False, lineterminator="\n")
 
 
 def to_markdown(table: pd.DataFrame) -> str:

@@ -1,20 +1,24 @@
 """Cuts the work into tasks: one agent on one match, for some seeds."""
 
 import dataclasses
+import functools
 import math
-import traceback
 from typing import Any, NamedTuple
 
 from bandit_agents.compiled import is_reference
-from bandit_arena.blame import users_line
-from bandit_arena.match import Failure, Match, Piece
+from bandit_arena.blame import Failure, failure_from
+from bandit_arena.guarding import exits_caught, isolated
+from bandit_arena.match import Match
+from bandit_arena.models.playing import MODEL_RUNS, play_trained
+from bandit_arena.models.trained import Trained
 from bandit_arena.playing import Meter, Stopped, play_batch, play_by_hand
-from bandit_arena.trained import Trained, play_trained
+from bandit_arena.recording import Piece, Recorder
+from bandit_envs.arrays import Floats
+from bandit_envs.isolation import Snapshot
 
 VECTOR_RUNS = 32  # the kernels' inner loops take this many runs in a stride
 CACHED_CELLS = 2**14  # runs times cells that keep a batch in a core's own cache
 ALONE_CELLS = 2**12  # from here on no batch fits that cache
-MODEL_RUNS = 128  # fixed, because a model's sampling depends on its batch
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -31,17 +35,24 @@ class Entry:
 
     @property
     def threaded(self) -> bool:
-        """Whether it runs with the GIL released."""
+        """Whether it is all kernels: it then releases the GIL, and runs no code of a user's."""
         return self.batched and self.match.compiled
 
-    def tasks(self, seeds: list[int], done: set[int], shares: int) -> list["Task"]:
-        """Tasks for the seeds that are not done; at least `shares` of them where that pays."""
+    @functools.cached_property
+    def snapshot(self) -> Snapshot:
+        """The agent and the env, of which each run gets its own copy."""
+        shared = self.match.unchanging()
         if isinstance(self.agent, Trained):
-            batches = [seeds[i : i + MODEL_RUNS] for i in range(0, len(seeds), MODEL_RUNS)]
-            return [Task(self, batch) for batch in batches if not done.issuperset(batch)]
-        todo = [seed for seed in seeds if seed not in done]
-        width = self.batch_width(len(todo), shares) if self.threaded and todo else 1
-        return [Task(self, todo[i : i + width]) for i in range(0, len(todo), width)]
+            shared += self.agent.unchanging()
+        return Snapshot([self.agent, *self.match.users_objects()], shared)
+
+    def tasks(self, seeds: list[int], shares: int) -> list["Task"]:
+        """Tasks that play `seeds`; at least `shares` of them where that pays."""
+        width = MODEL_RUNS if isinstance(self.agent, Trained) else 1
+        if self.threaded and seeds:
+            width = self.batch_width(len(seeds), shares)
+        batches = [seeds[i : i + width] for i in range(0, len(seeds), width)]
+        return [Task(self, batch, self.match.rounds) for batch in batches]
 
     def batch_width(self, runs: int, shares: int) -> int:
         cells, rounds = self.match.cells, self.match.rounds
@@ -58,33 +69,60 @@ class Entry:
 class Task(NamedTuple):
     entry: Entry
     seeds: list[int]
+    rounds: int
+    replay: bool = False  # whether it only gives its trace, to hold against an earlier run's
 
     @property
     def work(self) -> int:
-        return len(self.seeds) * self.entry.match.rounds
+        return len(self.seeds) * self.rounds
 
 
 class Outcome(NamedTuple):
     pieces: list[Piece]
+    trace: Floats | None = None
     failure: Failure | None = None
     error: Exception | None = None
 
+    def blaming(self, culprit: str) -> "Outcome":
+        return self._replace(
+            failure=self.failure and dataclasses.replace(self.failure, culprit=culprit)
+        )
+
 
 def perform(task: Task, meter: Meter) -> Outcome:
-    """Play a task. What the agent raises is reported, so that it costs the others nothing."""
-    entry, seeds = task
+    """Play a task. What it raises is reported, so that it costs the other agents nothing."""
+    entry = task.entry
     try:
-        if isinstance(entry.agent, Trained):
-            return Outcome(play_trained(entry.agent, entry.match, seeds, meter))
-        play = play_batch if entry.batched else play_by_hand
-        return Outcome([play(entry.agent, entry.match, seeds, meter)])
+        if entry.threaded:
+            return outcome_of(task, play(task, entry.agent, entry.match.env, meter))
+        with exits_caught():
+            if isinstance(entry.agent, Trained):
+                recorders = play_trained(
+                    entry.snapshot, entry.match, task.seeds, task.rounds, meter
+                )
+                return outcome_of(task, recorders)
+            with isolated(entry.snapshot, task.seeds[0]) as own:
+                return outcome_of(task, play(task, own.roots[0], own.roots[1], meter))
     except Stopped:
         return Outcome([])
     except Exception as error:
-        message = f"{type(error).__name__}: {error}{users_line(error)}"
-        return Outcome(
-            [], Failure(entry.label, seeds[0], meter.round, message, traceback.format_exc()), error
-        )
+        return failed(entry, error, task.seeds[0], meter.round)
+
+
+def play(task: Task, agent: Any, env: Any, meter: Meter) -> list[Recorder]:
+    way = play_batch if task.entry.batched else play_by_hand
+    return [way(agent, env, task.entry.match, task.seeds, task.rounds, meter)]
+
+
+def outcome_of(task: Task, recorders: list[Recorder]) -> Outcome:
+    if task.replay:
+        return Outcome([], recorders[0].trace(task.rounds))
+    return Outcome([recorder.piece(task.rounds) for recorder in recorders])
+
+
+def failed(entry: Entry, error: Exception, seed: int, round: int) -> Outcome:
+    failure = failure_from(error, entry.label, str(entry.match.setup.adversary), seed, round)
+    return Outcome([], failure=failure, error=error)
 
 
 def perform_remotely(number: int, task: Task) -> tuple[int, Outcome]:

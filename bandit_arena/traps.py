@@ -10,6 +10,7 @@ from bandit_agents.agent import Agent
 from bandit_agents.compiled import is_reference
 from bandit_agents.uniform import Uniform
 from bandit_arena.comparing import compare
+from bandit_arena.guarding import exits_caught
 from bandit_arena.homes import accepts
 from bandit_envs.envs import game_of
 
@@ -61,7 +62,8 @@ def traps_for(agent: Agent, env: Any) -> Iterator[Trap]:
         for name, keywords, cause in games
     ]
     accepted = [trap for trap in traps if accepts(agent, trap.envs[-1])]
-    promised = [trap for trap in accepted if agent.regret_bound(game_of(trap.envs[-1]).rules)]
+    with exits_caught():
+        promised = [trap for trap in accepted if agent.regret_bound(game_of(trap.envs[-1]).rules)]
     yield from promised or accepted or traps
 
 

@@ -117,6 +117,18 @@ def one_of(what: str, name: Any, options: Collection[str]) -> str:
     raise ValueError(f"Unknown {what} {name!r}.{hint} Choose from: {listed or 'nothing'}.")
 
 
+def keywords_of(kind: type, constructor: Callable[..., None], given: Collection[str]) -> None:
+    """Raise as Python would for a keyword that `constructor` lacks, but name the nearest."""
+    _, *parameters = inspect.signature(constructor).parameters.values()
+    if any(one.kind is one.VAR_KEYWORD for one in parameters):
+        return
+    for name in given:
+        try:
+            one_of(f"option of {kind.__name__}", name, [one.name for one in parameters])
+        except ValueError as error:
+            raise TypeError(*error.args) from None
+
+
 def construct(kind: Callable[..., Made], options: Mapping[str, Any]) -> Made:
     """Call `kind(**options)`, naming any option that is mistyped or missing."""
     parameters = inspect.signature(kind).parameters

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from bandit_envs.arrays import Floats
 from bandit_envs.domains import Domain
 from bandit_envs.film import WINDOW, Scene
+from bandit_envs.fonts import choose_fonts, drawable
 
 PLAYER, BEST = "#D55E00", "#009E73"
 STAR: dict[str, Any] = {
@@ -43,6 +44,7 @@ def draw(scene: Scene) -> NDArray[np.uint8]:
     figure.suptitle(scene.title())
     if scene.rounds:
         figure.legend(loc="lower center", ncols=3, frameon=False)
+    choose_fonts(figure)
     canvas.draw()  # type: ignore[no-untyped-call]
     return np.asarray(canvas.buffer_rgba())[..., :3].copy()  # type: ignore[no-untyped-call]
 
@@ -60,7 +62,7 @@ def draw_heat_map(axes: Axes, scene: Scene, limits: tuple[float, float], name: s
     )
     axes.figure.colorbar(image, label=name)
     ticks = range(0, n_rows, -(-n_rows // 20))
-    axes.set_yticks(ticks, [setup.labels[i][:9] for i in ticks], parse_math=False, size=9)
+    axes.set_yticks(ticks, [drawable(setup.labels[i])[:9] for i in ticks], parse_math=False, size=9)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="round", xlim=extent[:2], ylim=extent[2:])
     if n_rows < setup.rules.size:
@@ -124,7 +126,8 @@ def draw_plane(axes: Axes, scene: Scene, domain: Domain) -> None:
     axes.set_aspect("equal" if domain.outer_radius < 5 * domain.inner_radius else "auto")
     axes.use_sticky_edges = False
     axes.autoscale()
-    labels = scene.game.setup.adversary.labels or [f"w[{i}]" for i in range(domain.dim)]
+    names = scene.game.setup.adversary.labels or [f"w[{i}]" for i in range(domain.dim)]
+    labels = [drawable(name)[:60] for name in names]
     if domain.name == "simplex":
         axes.set_axis_off()
         for (x, y), name in zip(TRIANGLE, labels, strict=True):

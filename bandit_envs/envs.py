@@ -6,6 +6,8 @@ import gymnasium
 
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, Keys
+from bandit_envs.changing import Changeable
+from bandit_envs.engine.locks import Lock
 from bandit_envs.engine.randomness import Stream, seed_keys, stream
 from bandit_envs.episode import Episode, game_over, refuse_outside
 from bandit_envs.game_setup import make_setup
@@ -14,15 +16,13 @@ from bandit_envs.observation import action_space, observation_space
 RENDER_MODES = ("rgb_array", "ansi")
 
 
-class OnlineGame(gymnasium.Env[Floats, Any]):
+class OnlineGame(Changeable, gymnasium.Env[Floats, Any]):
     """What the five games share.
 
     Reward:      minus the loss.
     Observation: float64; the action played, the feedback, then t/T. All zeros after a reset.
     Episode end: round `horizon` sets `terminated`.
-
-    Attributes:
-        rules: What a player may know in advance.
+    Options:     `reset(options={"adversary": ...})` changes the adversary from that episode on.
     """
 
     id: ClassVar[str]
@@ -30,7 +30,7 @@ class OnlineGame(gymnasium.Env[Floats, Any]):
 
     def __init__(self, render_mode: str | None = None, **keywords: Any) -> None:
         self.setup = make_setup(self.id, **keywords)
-        self.rules = self.setup.rules
+        self._lock = Lock()
         self.action_space = action_space(self.rules)
         self.observation_space = observation_space(self.rules)
         self.render_mode = render_mode and checks.one_of("render_mode", render_mode, RENDER_MODES)
@@ -40,7 +40,9 @@ class OnlineGame(gymnasium.Env[Floats, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
-        super().reset(seed=None if seed is None else checks.whole("seed", seed))
+        checked_seed = None if seed is None else checks.whole("seed", seed)
+        self.take_options(options)
+        super().reset(seed=checked_seed)
         self.episode = Episode(self.setup, self._next_key(seed), filmed=bool(self.render_mode))
         return self.episode.screen.observations[0].copy(), {}
 
@@ -54,24 +56,25 @@ class OnlineGame(gymnasium.Env[Floats, Any]):
         return stream(self.episode.game.keys, Stream.NEXT_EPISODE)
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
-        episode = self.episode
-        if episode is None:
-            raise gymnasium.error.ResetNeeded("Call reset() before the first step.")
-        if episode.over:
-            raise game_over(episode)
-        seat, n_arms, info = episode.game.seat, self.rules.n_arms, {}
-        if n_arms:
-            seat.arm[0] = checks.arm(action, n_arms)
-            episode.advance()
-        else:
-            flat = checks.finite("The action", action, (episode.screen.layout.feedback,))
-            if self.setup.strict:
-                refuse_outside(self.setup, flat)
-            seat.points.flat[:] = flat
-            episode.advance()
-            info["n_projected"] = episode.projected.rounds.item()
-        observation = episode.screen.observations[0].copy()
-        return observation, 0.0 - seat.loss.item(), episode.over, False, info
+        with self._lock:
+            episode = self.episode
+            if episode is None:
+                raise gymnasium.error.ResetNeeded("Call reset() before the first step.")
+            if episode.over:
+                raise game_over(episode)
+            seat, n_arms, info = episode.game.seat, self.setup.rules.n_arms, {}
+            if n_arms:
+                seat.arm[0] = checks.arm(action, n_arms)
+                episode.advance()
+            else:
+                flat = checks.finite("The action", action, (episode.screen.layout.feedback,))
+                if self.setup.strict:
+                    refuse_outside(self.setup, flat)
+                seat.points.flat[:] = flat
+                episode.advance()
+                info["n_projected"] = episode.projected.rounds.item()
+            observation = episode.screen.observations[0].copy()
+            return observation, 0.0 - seat.loss.item(), episode.over, False, info
 
     def render(self) -> Any:
         if self.render_mode is None:

@@ -13,7 +13,8 @@ from bandit_envs.game import Game
 from bandit_envs.losses import evaluate
 from bandit_envs.regret.hindsight import Comparator
 from bandit_envs.regret.kinds import Kind
-from bandit_envs.regret.ledger import Ledger, describe
+from bandit_envs.regret.ledger import Ledger
+from bandit_envs.text import inert
 
 WINDOW = 100  # rounds
 MAX_ROWS = 100  # arms or coordinates
@@ -46,8 +47,8 @@ class Film:
     def scene(self, rounds: int, run: int) -> "Scene":
         kept = np.arange(max(0, rounds - WINDOW), rounds) % WINDOW
         game = self.ledger.game
-        comparator = describe(game.setup, self.ledger.best(rounds), run)
-        regret = self.ledger.paid.now[run] - comparator.loss
+        (comparator,) = self.ledger.comparators(rounds, [run])
+        regret = self.ledger.regret(rounds)[run]
         rows, arms = self.reel.rows[kept, :, run], self.reel.arms[kept, run]
         return Scene(game, run, rounds, rows, arms, comparator, regret)
 
@@ -92,4 +93,5 @@ class Scene:
             if arm < len(cells):
                 cells[arm] = f"[{cells[arm].strip()}]"
             lines = f"played: {setup.labels[arm]}", f"losses: {''.join(cells)}{more}"
-        return "\n".join([self.title(), *lines, f"best in hindsight: {self.comparator.label}"])
+        best = f"best in hindsight: {self.comparator.label}"
+        return "\n".join(map(inert, [self.title(), *lines, best]))

@@ -23,7 +23,7 @@ class Game:
     def _reveal(self) -> list[Stage]:
         rules, form, dealt, seat = self.setup.rules, self.setup.form, self.dealt, self.seat
         if self.dealer.functions is not None:
-            return [PythonStage(self.dealer.functions.reveal, seat)]
+            return [PythonStage(self.dealer.functions.reveal, dealt, seat)]
         if not rules.convex:
             everything = [Stage(reveal_all_losses, dealt, seat)] if rules.feedback == "full" else []
             return [Stage(reveal_arm, dealt, seat), *everything]

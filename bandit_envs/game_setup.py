@@ -1,10 +1,12 @@
 """Turns an env's keywords into a game's fixed description."""
 
 import dataclasses
+import functools
 from typing import Any
 
 from bandit_envs import checks
 from bandit_envs.adversaries import Adversary, make_adversary
+from bandit_envs.arrays import Floats
 from bandit_envs.domains import make_domain
 from bandit_envs.losses import Form
 from bandit_envs.rules import IDS, Rules
@@ -25,10 +27,32 @@ class Setup:
     strict: bool  # whether a point outside the domain is refused rather than projected
     solved: dict[int, Any] = dataclasses.field(default_factory=dict)  # a solver's answers, by round
 
+    @functools.cached_property
+    def ranges(self) -> tuple[Floats, Floats]:
+        """The least and the greatest loss of each round, in a convex game on data."""
+        return self.adversary.loss_ranges(self.rules)  # type: ignore[attr-defined, no-any-return]
+
     @property
     def labels(self) -> tuple[str, ...]:
         """The names of the arms or coordinates."""
         return self.adversary.labels or tuple(map(str, range(self.rules.size)))
+
+
+def with_adversary(setup: Setup, adversary: Any) -> Setup:
+    """The same game against another adversary, whose losses must fit the game's spaces."""
+    old = setup.rules
+    size = {"domain": old.domain} if old.convex else {"n_arms": old.n_arms}
+    new = make_setup(old.id, adversary=adversary, horizon=old.horizon, **size)
+    kept = ["loss_bounds", "gradient_bounds"] if old.feedback == "gradient" else ["loss_bounds"]
+    for name in kept:
+        present, needed = getattr(old, name), getattr(new.rules, name)
+        if present and not (needed and present[0] <= needed[0] and needed[1] <= present[1]):
+            raise ValueError(
+                f"This env observes within the {name} {present}, but {new.adversary} has {needed}. "
+                "Make the env with the adversary whose bounds are widest, or make a new env."
+            )
+    rules = dataclasses.replace(new.rules, **{name: getattr(old, name) for name in kept})
+    return dataclasses.replace(new, rules=rules, strict=setup.strict)
 
 
 def make_setup(id: str, **keywords: Any) -> Setup:

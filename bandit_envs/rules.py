@@ -34,6 +34,8 @@ class Rules:
         loss_bounds: (low, high), which no loss leaves.
         lipschitz: L, a bound on the Euclidean norm of a gradient, within the domain's plane.
         gradient_bounds: (low, high), which no coordinate of a gradient leaves.
+        gradient_spread: The most by which two coordinates of one gradient differ. On the simplex
+            only such differences matter.
         strong_convexity: sigma, the least curvature of a loss.
         smoothness: beta, the greatest curvature of a loss; 0 for linear losses.
     """
@@ -45,6 +47,7 @@ class Rules:
     loss_bounds: tuple[float, float] = (0.0, 1.0)
     lipschitz: float | None = None
     gradient_bounds: tuple[float, float] | None = None
+    gradient_spread: float | None = None
     strong_convexity: float | None = None
     smoothness: float | None = None
 
@@ -59,7 +62,7 @@ class Rules:
         self._tidy("horizon", checks.whole, 1, MAX_HORIZON)
         for name in ("loss_bounds", "gradient_bounds"):
             self._tidy(name, checks.interval)
-        for name in ("lipschitz", "strong_convexity", "smoothness"):
+        for name in ("lipschitz", "gradient_spread", "strong_convexity", "smoothness"):
             self._tidy(name, checks.real, 0)
 
     def _tidy(self, name: str, check: Any, *limits: int) -> None:

@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
+from bandit_envs.engine.fingerprint import fingerprint
 from bandit_envs.history import VECTOR_TWINS
 from bandit_envs.lazy import extra
 from bandit_envs.regret.wrappers import VectorRegretWrapper
@@ -19,6 +20,14 @@ with extra("sb3"):
         VecEnvIndices,
         VecEnvStepReturn,
     )
+
+SHARED = "The copies share one env, so treat all alike. For separate ones, use SB3's make_vec_env."
+OF_EACH_COPY = {  # a single env's attribute, and the vector wrapper's that lists it
+    "regret": "regret",
+    "total_loss": "total_loss",
+    "comparator": "comparators",
+    "curve": "curves",
+}
 
 
 class BanditVecEnv(VecEnv):
@@ -47,7 +56,7 @@ class BanditVecEnv(VecEnv):
     ) -> None:
         native = gymnasium.make_vec(id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **keywords)
         self.game = vector_game_of(native)
-        tracked = VectorRegretWrapper(native, kind, switches=switches)
+        self.tracked = tracked = VectorRegretWrapper(native, kind, switches=switches)
         self.env = VECTOR_TWINS.get(wrapper, wrapper)(tracked) if wrapper else tracked
         super().__init__(n_envs, self.env.single_observation_space, self.env.single_action_space)
         self.metadata = self.game.metadata
@@ -55,9 +64,16 @@ class BanditVecEnv(VecEnv):
             self.seed(seed)
 
     def reset(self) -> np.ndarray:
-        observations, _ = self.env.reset(seed=self._seeds)  # type: ignore[arg-type]
+        options = self._options[0]
+        if any(
+            fingerprint(other) != fingerprint(options)
+            for other in self._options
+            if other is not options
+        ):
+            raise ValueError(SHARED)
+        self._reset_options()  # first, so that refused options are not tried again
+        observations, _ = self.env.reset(seed=self._seeds, options=options)  # type: ignore[arg-type]
         self._reset_seeds()
-        self._reset_options()
         return np.asarray(observations)
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -82,8 +98,20 @@ class BanditVecEnv(VecEnv):
         return self.game.render() or [None] * self.num_envs
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """The copies share one native env, so each has the same attributes."""
-        return [getattr(self.game, attr_name) for _ in self._get_indices(indices)]
+        """What a single env under a `RegretWrapper` would give, for each copy."""
+        copies = self._get_indices(indices)
+        if attr_name in OF_EACH_COPY:
+            values = getattr(self.tracked, OF_EACH_COPY[attr_name])
+            listed = values.tolist() if isinstance(values, np.ndarray) else values
+            return [listed[copy] for copy in copies]
+        if attr_name in ("action_space", "observation_space"):
+            return [getattr(self, attr_name) for _ in copies]
+        return [
+            getattr(self.tracked if attr_name == "kind" else self.game, attr_name) for _ in copies
+        ]
+
+    def has_attr(self, attr_name: str) -> bool:
+        return attr_name in (*OF_EACH_COPY, "kind") or hasattr(self.game, attr_name)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         self._all_copies(indices)
@@ -95,7 +123,12 @@ class BanditVecEnv(VecEnv):
         if method_name == "render":
             frames = self.get_images()
             return [frames[copy] for copy in self._get_indices(indices)]
+        if method_name == "get_wrapper_attr":
+            return self.get_attr(arguments[0], indices)
         self._all_copies(indices)
+        if method_name == "set_wrapper_attr":
+            self.set_attr(arguments[0], arguments[1])
+            return [True] * self.num_envs
         return [getattr(self.game, method_name)(*arguments, **keywords)] * self.num_envs
 
     def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
@@ -103,7 +136,7 @@ class BanditVecEnv(VecEnv):
 
     def _all_copies(self, indices: VecEnvIndices) -> None:
         if set(self._get_indices(indices)) != set(range(self.num_envs)):
-            raise ValueError("The copies share one env. For separate ones, use SB3's make_vec_env.")
+            raise ValueError(SHARED)
 
 
 def scatter(info: dict[str, Any], infos: list[dict[str, Any]]) -> None:

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from bandit_envs import checks, envs
 from bandit_envs.arrays import Floats, Ints, Keys
+from bandit_envs.changing import Changeable
+from bandit_envs.engine.locks import Lock
 from bandit_envs.engine.randomness import Stream, derive, seed_keys, stream
 from bandit_envs.episode import Episode, game_over
 
@@ -27,7 +29,7 @@ class Cohort(NamedTuple):
     runs: Ints
 
 
-class VectorOnlineGame(VectorEnv[Floats, Any, Any]):
+class VectorOnlineGame(Changeable, VectorEnv[Floats, Any, Any]):
     """Copies of a game. After `reset(seed=s)`, copy i equals a single env seeded s + i.
 
     It takes the single env's keywords, and `autoreset_mode` and `max_episode_steps`.
@@ -45,7 +47,9 @@ class VectorOnlineGame(VectorEnv[Floats, Any, Any]):
     ) -> None:
         single = self.single(**keywords)
         self.num_envs = checks.whole("num_envs", num_envs, 1, MAX_COPIES)
-        self.setup, self.rules, self.render_mode = single.setup, single.rules, single.render_mode
+        self.setup = single.setup
+        self.render_mode = single.render_mode
+        self._lock = Lock()
         modes = {mode.value: mode for mode in AutoresetMode}
         name = getattr(autoreset_mode, "value", autoreset_mode)
         self.autoreset_mode = modes[checks.one_of("autoreset_mode", name, modes)]
@@ -67,10 +71,14 @@ class VectorOnlineGame(VectorEnv[Floats, Any, Any]):
         options: dict[str, Any] | None = None,
     ) -> tuple[Floats, dict[str, Any]]:
         seeds, mask = self._seeds(seed), self._mask((options or {}).get("reset_mask"))
+        if "adversary" in (options or {}) and not mask.all():
+            raise ValueError("The copies share one adversary. To change it, reset them all.")
+        self.take_options(options, ["reset_mask"])
         if seeds[0] is not None:
             super().reset(seed=seeds[0])
-        self._restart(np.flatnonzero(mask), seeds)
-        return self._observations(), {}
+        with self._lock:
+            self._restart(np.flatnonzero(mask), seeds)
+            return self._observations(), {}
 
     def _seeds(self, seed: Any) -> list[int | None]:
         if seed is None:
@@ -107,6 +115,10 @@ class VectorOnlineGame(VectorEnv[Floats, Any, Any]):
         self.cohorts = cohorts
 
     def step(self, actions: Any) -> VectorStep:
+        with self._lock:
+            return self._step(actions)
+
+    def _step(self, actions: Any) -> VectorStep:
         if not self.cohorts:
             raise gymnasium.error.ResetNeeded("Call reset() before the first step.")
         ended = [cohort for cohort in self.cohorts if cohort.episode.over]

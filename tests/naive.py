@@ -201,7 +201,7 @@ def ogd(rules, key, anytime=False):
 
 def eg_on_simplex(rules, key):
     w, (low, high) = rules.domain.centre, rules.gradient_bounds
-    eta = math.sqrt(8 * math.log(len(w)) / rules.horizon) / (high - low)
+    eta = math.sqrt(8 * math.log(len(w)) / rules.horizon) / (rules.gradient_spread or high - low)
     while True:
         w = w * np.exp(-eta * (yield w)[1:])
         w /= w.sum()

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import sys
 from html.parser import HTMLParser
 
 import gymnasium as gym
@@ -11,7 +10,6 @@ import pytest
 
 import bandit_agents as ba
 from bandit_arena import Results, bench, compare, find_worst_case, sweep
-from bandit_arena.cli import main
 from bandit_envs import RegretWrapper, Table
 from bandit_envs.adversaries import NAMED
 from bandit_envs.rules import IDS
@@ -162,21 +160,6 @@ def test_the_report_is_self_contained_and_users_names_stay_text(tmp_path):
         ] * 3
 
 
-@pytest.fixture
-def arena(tmp_path, monkeypatch, capsys):
-    """Runs the command in an empty folder, and returns (exit status, what it printed)."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["bandit-arena", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, capsys.readouterr().out
-
-    return run
-
-
 def test_run_prints_and_saves_what_compare_gives_and_overwrites_nothing(arena, tmp_path):
     arguments = [
         "run",
@@ -216,7 +199,7 @@ def test_the_other_commands_work(arena, tmp_path):
     assert "exponent" in arena("sweep", "--at", "100,200", "--seeds", 3, "--out", "s")[1]
     assert "Growth of regret" in Page(tmp_path / "s" / "report.html").text
     assert (
-        "paired comparisons"
+        "by the worst game"
         in arena("bench", "-a", "BGD", "--seeds", 3, "--horizon", 50, "--out", "b")[1]
     )
     assert "share of uniform" in Page(tmp_path / "b" / "report.html").text

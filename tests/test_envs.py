@@ -145,6 +145,7 @@ GOLDEN = {
     "gap": "b96b494413e1",
     "alternating": "3817b9d4a063",
     "coin-flips": "761d9d54ea22",
+    "opposite-coins": "5ead1a290e67",
     "lower-bound": "096fc74d4449",
     "switching": "28a9089944c1",
     "corrupted": "07635d024cca",

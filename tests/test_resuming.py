@@ -98,7 +98,7 @@ def test_an_interrupted_run_resumes_to_the_undisturbed_numbers(name, lab):
     process.send_signal(getattr(signal, name))
     assert process.wait() != 0
     resumed = lab.finish("cut")
-    assert len(lab.starts()) <= 24 + 1  # only the seed in progress was played again
+    assert len(lab.starts()) <= 24 + 3  # the seed in progress, and a replay before and after
     np.testing.assert_equal(resumed, lab.finish("whole"))
 
 

@@ -16,6 +16,7 @@ from bandit_agents import BGD, EG, EXP3, OGD, TwoPointBGD, as_policy
 from bandit_arena import Trained, bench, compare
 from bandit_arena.cli.parsing import parse_agents
 from bandit_envs import ArmStatistics, PointStatistics, RegretWrapper
+from bandit_envs.engine.fingerprint import fingerprint
 from bandit_envs.rules import IDS
 from bandit_envs.sb3 import BanditVecEnv, RegretCallback
 from helpers import ARM_IDS, BANDIT, CONVEX, CONVEX_IDS, EXPERTS, play, regrets
@@ -52,9 +53,9 @@ def test_sb3s_checker_has_no_complaint(id):
 )
 def test_each_algorithm_trains_from_the_id_and_enters_compare_from_its_file(kind, id, tmp_path):
     model = model_for(kind, id)
-    before = Trained(model).weights()
+    before = fingerprint(Trained(model).identity())
     model.learn(32).save(tmp_path / "mine.zip")
-    assert Trained(model).weights() != before
+    assert fingerprint(Trained(model).identity()) != before
     loaded, env = parse_agents([str(tmp_path / "mine.zip")]), gym.make(id, horizon=10)
     assert type(loaded["mine"].model) is kind
     results = compare({"live": model, **loaded}, env, seeds=3)

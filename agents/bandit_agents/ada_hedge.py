@@ -26,9 +26,9 @@ def learn(t: int, seat: Seat, w: Weights, delta: Floats, gap: Floats) -> None:
     n_arms, runs = w.totals.shape
     inner_products(w.p.weights, seat.revealed, gap)
     for run in range(runs):
-        mixture_loss = gap[run] / w.p.total[run] - seat.low
+        mixture_loss = gap[run] / w.p.total[run]
         gap[run] = mixture_loss + potential(w, run)
-    add_revealed(t, seat, seat.low, w)
+    add_revealed(t, seat, 0.0, w)
     softmin(t, w)
     for run in range(runs):
         delta[run] += max(0.0, gap[run] - potential(w, run))

@@ -2,12 +2,12 @@
 
 import copy
 import inspect
-import re
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from bandit_agents.bound import Bound
+from bandit_agents.labels import spelt
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, Keys
 from bandit_envs.engine.fingerprint import fingerprint
@@ -15,6 +15,7 @@ from bandit_envs.engine.randomness import Stream, seed_keys, stream
 from bandit_envs.envs import game_of, unknown_wrappers
 from bandit_envs.observation import Layout
 from bandit_envs.rules import FEEDBACKS, IDS, Rules
+from bandit_envs.text import safe_repr
 
 REVEALED = {"full": "losses", "gradient": "gradient", "two-point": "values"}
 
@@ -58,8 +59,12 @@ class Agent:
     rng: np.random.Generator
     _episode_keys: Keys | None = None
     _arguments: tuple[tuple[Any, ...], dict[str, Any]]
+    _awaited: Any = None  # the latest action, until its update comes
+    _passed_over = 0  # how many actions were followed by another, with no update between
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        if keywords:
+            checks.keywords_of(cls, cls.__init__, keywords)
         agent = super().__new__(cls)
         agent._arguments = arguments, keywords  # for its label
         return agent
@@ -105,17 +110,32 @@ class Agent:
             self._episode_keys = seed_keys([seed])
         self.rules, self._layout, self._allowed = rules, Layout.of(rules), rules.allowed_losses
         self._both_points = self.feedback_needed(rules) == "two-point"
-        self._own_observations = not isinstance(env, Rules) and not unknown_wrappers(env)
+        self._awaited = None
+        self._passed_over = 0
+        self._note_wrappers(env)
         self.rng = np.random.default_rng(stream(self._episode_keys, Stream.AGENT).item())
         self.start()
+
+    def _check_wrappers(self, env: Any) -> None:
+        """Raise if a wrapper of `env` would mislead the agent."""
+
+    def _note_wrappers(self, env: Any) -> None:
+        """Note how far the observations of `env` can be trusted. The env itself is not kept."""
+        self._own_observations = not isinstance(env, Rules) and not unknown_wrappers(env)
 
     def act(self, observation: Any = None) -> Any:
         """The next action. The observation is not needed: `update` has read it already."""
         if self._episode_keys is None:
             raise self._not_reset()
-        rules, choice = self.rules, self.choose()
-        if rules.n_arms:
-            return checks.arm(choice, rules.n_arms)
+        n_arms, choice = self.rules.n_arms, self.choose()
+        action = checks.arm(choice, n_arms) if n_arms else self._checked_points(choice)
+        if self._awaited is not None:
+            self._passed_over += 1
+        self._awaited = action
+        return action
+
+    def _checked_points(self, choice: Any) -> Floats:
+        rules = self.rules
         if self._both_points:
             return checks.finite(
                 "The two points chosen", np.ravel(choice), (2 * rules.size,)
@@ -137,13 +157,24 @@ class Agent:
                 f"{rules.loss_bounds}. Reward is minus the loss: for rewards in [0, 1], declare "
                 "loss_bounds=(-1, 0)."
             )
-        action = (
+        played = (
             checks.arm(action, rules.n_arms) if rules.n_arms else self._played(action, observation)
         )
+        if self._passed_over:
+            self._refuse_late_update(action)
         if rules.feedback == "bandit" and not revealed:
-            self.learn(Feedback(action, loss))
+            self.learn(Feedback(played, loss))
         else:
-            self.learn(Feedback(action, loss, **self._revealed(observation, revealed)))
+            self.learn(Feedback(played, loss, **self._revealed(observation, revealed)))
+        self._awaited = None
+
+    def _refuse_late_update(self, action: Any) -> None:
+        if self._awaited is None or not np.allclose(action, self._awaited, rtol=1e-6, atol=0):
+            raise ValueError(
+                f"This update is not for the latest action of {self}, and {self._passed_over} "
+                "earlier act() calls have had none. It would be weighed by the wrong probability. "
+                "Call update() after each act(), before the agent has to decide again."
+            )
 
     def _played(self, action: Any, observation: Any) -> Floats:
         points = checks.finite("The action", action, (self._layout.feedback,))
@@ -185,7 +216,7 @@ class Agent:
         for name, value in given:
             if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
                 options |= value
-            elif repr(value) != repr(signature.parameters[name].default):
+            elif safe_repr(value) != safe_repr(signature.parameters[name].default):
                 options[name] = value
         return options
 
@@ -193,21 +224,18 @@ class Agent:
         return label_of(self)
 
 
+def reset_apart(agent: Agent, env: Any, seed: int) -> None:
+    """`agent.reset(env, seed)`, except that the agent's own code is handed only the Rules."""
+    agent._check_wrappers(env)
+    agent.reset(copy.deepcopy(game_of(env).rules), seed=seed)
+    agent._note_wrappers(env)
+
+
 def label_of(agent: Agent, without: str = "") -> str:
     options = [
         f"{name}={spelt(value)}" for name, value in agent._options().items() if name != without
     ]
     return type(agent).__name__ + (f"({', '.join(options)})" if options else "")
-
-
-def spelt(value: Any) -> str:
-    """A value for a label, the same in every process."""
-    if isinstance(value, float | np.floating):
-        return f"{value:.6g}"
-    text = getattr(value, "__name__", None) or repr(
-        value.item() if isinstance(value, np.generic) else value
-    )
-    return re.sub(r" at 0x\w+", "", text)
 
 
 def settings(agent: Agent) -> dict[str, Any]:
@@ -221,6 +249,8 @@ def settings(agent: Agent) -> dict[str, Any]:
         "_allowed",
         "_both_points",
         "_own_observations",
+        "_awaited",
+        "_passed_over",
     }
     return {name: value for name, value in vars(agent).items() if name not in kept}
 

@@ -10,15 +10,17 @@ import numpy as np
 from bandit_agents.agent import Agent, Feedback
 from bandit_agents.bound import Bound
 from bandit_envs import checks
-from bandit_envs.arrays import Floats
+from bandit_envs.arrays import Floats, zeros
 from bandit_envs.board import Seat
 from bandit_envs.engine import Program, Stage, kernel
+from bandit_envs.engine.locks import Lock
 from bandit_envs.engine.randomness import Stream, stream
 from bandit_envs.envs import unknown_wrappers
-from bandit_envs.geometry import copy
+from bandit_envs.geometry import column_minima, copy
 from bandit_envs.rules import Rules
 
 NEEDS_HORIZON = "Give the Rules a horizon, or set the agent's step sizes yourself."
+BY_HAND = Lock()  # an agent that serves requests may be called from several threads
 ALTERING = (
     gymnasium.ObservationWrapper,
     gymnasium.RewardWrapper,
@@ -63,6 +65,9 @@ class CompiledAgent(Agent):
         kernels = self.kernels(rules, seat)
         if rules.n_points == 2 and self.needs != "two-point":
             return kernels._replace(choose=[*kernels.choose, Stage(repeat_point, seat)])
+        if self.needs == "full" and rules.loss_bounds != (0, 1):
+            lower = Stage(take_off_least, seat, zeros(len(seat.arm)))
+            return kernels._replace(learn=[lower, *kernels.learn])
         return kernels
 
     def check_game(self, env: Any) -> Rules:
@@ -78,9 +83,7 @@ class CompiledAgent(Agent):
             raise ValueError(f"{self} plays {games}, not {rules.id}. Use an id such as {id}-v0.")
         rules = super().check_game(env)
         self.__post_init__()  # they may have been changed since
-        for wrapper in unknown_wrappers(env):
-            if isinstance(wrapper, ALTERING):
-                raise self._misled(type(wrapper).__name__)
+        self._check_wrappers(env)
         self.kernels(rules, Seat.empty(rules, 1))  # an agent that cannot be tuned says why
         return rules
 
@@ -89,8 +92,13 @@ class CompiledAgent(Agent):
             f"{culprit} alters the feedback, and {self} relies on the game's own. Remove it."
         )
 
-    def reset(self, env: Any, seed: int | None = None) -> None:
-        super().reset(env, seed)
+    def _check_wrappers(self, env: Any) -> None:
+        for wrapper in unknown_wrappers(env):
+            if isinstance(wrapper, ALTERING):
+                raise self._misled(type(wrapper).__name__)
+
+    def _note_wrappers(self, env: Any) -> None:
+        super()._note_wrappers(env)
         self._suspects = ", ".join(type(wrapper).__name__ for wrapper in unknown_wrappers(env))
 
     def update(self, action: Any, reward: float, observation: Any = None, **revealed: Any) -> None:
@@ -114,7 +122,8 @@ class CompiledAgent(Agent):
         seat, t = self._seat, self._t
         if self._chosen:  # asked twice in one round: draw afresh
             seat.keys[:] = stream(seat.keys, Stream.AGENT)
-        self._choose.run(t, t + 1)
+        with BY_HAND:
+            self._choose.run(t, t + 1)
         self._chosen = True
         return (
             seat.arm.item() if self.rules.n_arms else seat.points[: 1 + self._both_points].flatten()
@@ -130,7 +139,8 @@ class CompiledAgent(Agent):
         seat.loss[0] = feedback.loss
         if self.needs != "bandit":
             seat.revealed[:, 0] = next(part for part in feedback[2:] if part is not None)
-        self._learn.run(t, t + 1)
+        with BY_HAND:
+            self._learn.run(t, t + 1)
         self._t, self._chosen = t + 1, False
 
     def _check_arm(self, arm: int) -> None:
@@ -172,6 +182,15 @@ class CompiledAgent(Agent):
 @kernel
 def repeat_point(t: int, seat: Seat) -> None:
     copy(seat.points[0], seat.points[1])
+
+
+@kernel
+def take_off_least(t: int, seat: Seat, least: Floats) -> None:
+    """Only differences between experts matter, and a large offset would swamp them in a total."""
+    column_minima(seat.revealed, least)
+    for arm in range(seat.revealed.shape[0]):
+        for run in range(seat.revealed.shape[1]):
+            seat.revealed[arm, run] -= least[run]
 
 
 @kernel

@@ -49,8 +49,7 @@ class EG(RateTuned):
 
     def kernels(self, rules: Rules, seat: Seat) -> Kernels:
         w = Weights.fresh(seat, self.learning_rate(rules))
-        low = 0.0 if rules.convex else seat.low
-        learn = [Stage(add_revealed, seat, low, w), *w.reweighed(self.is_anytime(rules))]
+        learn = [Stage(add_revealed, seat, 0.0, w), *w.reweighed(self.is_anytime(rules))]
         if rules.domain is None:
             return w.p.sampled(seat, learn)
         if rules.domain.name != "simplex":
@@ -59,7 +58,7 @@ class EG(RateTuned):
         return Kernels([weights, Stage(play_the_weights, seat)], learn, [weights])
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
-        if rules.convex and rules.gradient_bounds is None:
+        if rules.convex and not (rules.gradient_spread or rules.gradient_bounds):
             return None
         if self.is_anytime(rules):
             value = math.sqrt(horizon * math.log(rules.size))
@@ -70,7 +69,9 @@ class EG(RateTuned):
 
 
 def width(rules: Rules) -> float:
-    """The range of the numbers that EG adds up."""
+    """The range of the numbers that EG adds up in one round."""
+    if rules.convex and rules.gradient_spread:
+        return rules.gradient_spread
     low, high = rules.known("gradient_bounds" if rules.convex else "loss_bounds", "Pass eta.")
     return float(high - low)
 

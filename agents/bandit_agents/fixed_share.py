@@ -108,7 +108,7 @@ class FixedShare(Sharing):
 
     def kernels(self, rules: Rules, seat: Seat) -> Kernels:
         w = Weights.fresh(seat, self.scaled_rate(rules) / rules.span)
-        return w.p.sampled(seat, [Stage(add_revealed, seat, seat.low, w), *self.sharing(rules, w)])
+        return w.p.sampled(seat, [Stage(add_revealed, seat, 0.0, w), *self.sharing(rules, w)])
 
 
 @reference

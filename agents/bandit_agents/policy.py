@@ -31,19 +31,17 @@ class AgentPolicy:
         rows = np.atleast_2d(checks.finite("The observation", observation))
         if rows.shape[1:] != (self.layout.clock + 1,):
             raise ValueError(f"Expected the game's own observations, but got shape {rows.shape}.")
-        starts = (
-            np.zeros(len(rows), bool) if episode_start is None else np.atleast_1d(episode_start)
-        )
-        actions = np.array([self._act(i, row, starts[i]) for i, row in enumerate(rows)])
+        # The clock says when an episode starts. SB3 leaves `episode_start` set on a finished copy.
+        actions = np.array([self._act(i, row) for i, row in enumerate(rows)])
         return (actions if np.ndim(observation) == 2 else actions[0]), state
 
-    def _act(self, i: int, observation: NDArray[Any], starts: bool) -> Any:
+    def _act(self, i: int, observation: NDArray[Any]) -> Any:
         played = round(observation[-1] * self.rules.known("horizon"))
         if i == len(self.players):
             self.players.append(copy.deepcopy(self.agent))
             self.players[i].reset(self.rules, None if self.seed is None else self.seed + i)
             self.rounds.append(0)
-        elif starts or played == 0:
+        elif played == 0:
             self.players[i].reset(self.rules)
             self.rounds[i] = 0
         if played == self.rounds[i] + 1:

@@ -38,7 +38,7 @@ class Weights(NamedTuple):
 
 @kernel
 def add_revealed(t: int, seat: Seat, low: float, w: Weights) -> None:
-    """L += the loss vector, less its lower bound, which spares the totals' digits."""
+    """L += the loss vector, less `low`. Pickled agents hold this call, so its arguments stay."""
     for arm in range(w.totals.shape[0]):
         for run in range(w.totals.shape[1]):
             w.totals[arm, run] += seat.revealed[arm, run] - low

@@ -18,16 +18,18 @@ app = typer.Typer(
 
 def work(given: dict[str, Any]) -> dict[str, Any]:
     """The options that go to `compare` and its kin as they are."""
-    names = ("seeds", "kind", "switches", "workers", "out", "scheduler")
+    names = ("seeds", "kind", "switches", "workers", "scheduler")
     return {name: given[name] for name in names if name in given}
 
 
 @app.command()
 def demo(out: o.Out = None) -> None:
     """Play EG, EXP3 and BGD on their games: one table, one figure."""
+    from bandit_arena.cli import output
     from bandit_arena.cli.demo import run_demo
 
-    run_demo(out)
+    with output.folder_for("demo", out) as folder:
+        run_demo(folder)
 
 
 @app.command()
@@ -57,11 +59,12 @@ def run(
     from bandit_arena.comparing import compare
 
     env = parsing.parse_game(given)
-    results = compare(
-        parsing.parse_agents(agents) if agents else parsing.default_agents(env), env, **work(given)
-    )
-    output.print_results(results, env.unwrapped.setup.adversary)
-    output.conclude(results.report, [results], out, "run")
+    players = parsing.parse_agents(agents) if agents else parsing.default_agents(env)
+    with output.folder_for("run", out) as folder:
+        results = compare(players, env, out=folder, **work(given))
+        text = output.results_text(results, env.unwrapped.adversary)
+        finished = output.conclude(results.report, [results], folder, text)
+    raise typer.Exit(0 if finished else 1)
 
 
 @app.command()
@@ -95,22 +98,14 @@ def sweep(
     from bandit_arena import sweeping
     from bandit_arena.cli import output, parsing
 
-    env, points = (
-        parsing.parse_game(given),
-        [parsing.literal(text.strip()) for text in at.split(",")],
-    )
+    env = parsing.parse_game(given)
+    points = [parsing.literal(text.strip()) for text in at.split(",")]
     players = parsing.parse_agents(agents) if agents else parsing.default_agents(env)
-    swept = sweeping.sweep(
-        players, env, "n_arms" if over == "arms" else over, points, **work(given)
-    )
-    output.print_table(
-        swept.summary().drop(columns=["kind", "seeds", "total_loss"]),
-        f"{swept.title}\n{next(iter(swept.results.values())).kind}, {seeds} seeds",
-    )
-    output.print_table(
-        swept.exponents().reset_index(), f"\nGrowth with {over}, and its 95% interval"
-    )
-    output.conclude(swept.report, swept.results.values(), out, "sweep")
+    parameter = "n_arms" if over == "arms" else over
+    with output.folder_for("sweep", out) as folder:
+        swept = sweeping.sweep(players, env, parameter, points, out=folder, **work(given))
+        finished = output.conclude(swept.report, swept.results.values(), folder, str(swept))
+    raise typer.Exit(0 if finished else 1)
 
 
 @app.command()
@@ -130,14 +125,18 @@ def bench(
     from bandit_arena.cli import output, parsing
 
     players = parsing.parse_agents(agents) if agents else None
-    played = suite.bench(
-        players, id and parsing.parse_id(id), size=size, horizon=horizon, **work(given)
-    )
-    for game, table in played.summary().groupby("game", sort=False):
-        shown = table.drop(columns=["game", "kind", "seeds"]).sort_values("mean")
-        output.print_table(shown, f"\n{game}: {table['kind'].iloc[0]}, {seeds} seeds")
-    output.print_table(played.standings(), f"\n{played.title}: paired comparisons")
-    output.conclude(played.report, played.results.values(), out, "bench")
+    id = id and parsing.parse_id(id)
+    with output.folder_for("bench", out) as folder:
+        played = suite.bench(players, id, size=size, horizon=horizon, out=folder, **work(given))
+        parts = []
+        for game, table in played.summary().groupby("game", sort=False):
+            shown = table.drop(columns=["game", "kind", "seeds"]).sort_values("mean")
+            parts.append(
+                output.table_text(shown, f"{game}: {table['kind'].iloc[0]}, {seeds} seeds")
+            )
+        text = "\n\n".join([*parts, str(played)])
+        finished = output.conclude(played.report, played.results.values(), folder, text)
+    raise typer.Exit(0 if finished else 1)
 
 
 @app.command()
@@ -155,11 +154,11 @@ def worst_case(
     out: Annotated[Path | None, o.option("A new folder for the adversary and the report.")] = None,
     workers: o.Workers = None,
 ) -> None:
-    """Search for the oblivious adversary that hurts an agent most. By default, on 2 arms."""
+    """Search for the adversary that hurts an agent most. By default, on 2 arms."""
     from bandit_arena.cli import output, parsing
-    from bandit_arena.files import check_empty, write_atomically
+    from bandit_arena.files import check_empty, check_writable, write_atomically
     from bandit_arena.homes import home_id, model_size
-    from bandit_arena.worst_case import find_worst_case
+    from bandit_arena.search.worst_case import find_worst_case
     from bandit_envs.rules import IDS
 
     player = parsing.parse_agent(agent)
@@ -169,20 +168,20 @@ def worst_case(
         {"dim" if IDS[id][0] else "n_arms": size} if size else {}
     )
     env = parsing.make_env(id, None, domain, horizon=horizon, **sizes)
-    if out:
-        check_empty(out)
-    found = find_worst_case(
-        player, env, seed=seed, phases=phases, candidates=candidates, family=family, workers=workers
-    )
-    folder, text = out or output.new_folder("worst-case"), json.dumps(found.adversary)
-    write_atomically(folder / "adversary.json", text.encode())
-    output.say(
-        f"The worst adversary found:\n{text}\n\nOn the search's own seeds, mean regret was "
-        f"{found.search_regret:.5g}. On fresh seeds:\n"
-    )
-    output.print_results(found.results, env.unwrapped.setup.adversary)
-    output.say(f"\nReplay it with --adversary {folder / 'adversary.json'}")
-    output.conclude(found.results.report, [found.results], folder, "worst-case")
+    search = {"seed": seed, "phases": phases, "candidates": candidates, "family": family}
+    with output.folder_for("worst-case", out, resumes=False) as folder:
+        check_empty(folder)
+        check_writable(folder)
+        found = find_worst_case(player, env, workers=workers, **search)  # type: ignore[arg-type]
+        for name, harm in {"adversary": found, "oblivious": found.oblivious}.items():
+            write_atomically(folder / f"{name}.json", json.dumps(harm.adversary).encode())
+        parts = [
+            str(found),
+            "On fresh seeds:",
+            output.results_text(found.results, env.unwrapped.adversary),
+            f"Replay it with --adversary {folder / 'adversary.json'}, or with oblivious.json.",
+        ]
+        output.conclude(found.results.report, [found.results], folder, "\n\n".join(parts))
 
 
 @app.command()

@@ -14,7 +14,7 @@ from bandit_envs.regret.kinds import Kind
 SEEDS = 100
 
 
-def run_demo(out: Path | None) -> None:
+def run_demo(folder: Path) -> None:
     games = {"ExpertAdvice-v0": EG(), "AdversarialBandit-v0": EXP3(), "ConvexBandit-v0": BGD()}
     matches = {id: Match(id, Kind()) for id in games}
     entries = [
@@ -22,21 +22,19 @@ def run_demo(out: Path | None) -> None:
         for id, agent in games.items()
         for one in (agent, Uniform())
     ]
-    played = play_entries(entries, SEEDS, out=out)
+    played = play_entries(entries, SEEDS, out=folder)
     table = pd.concat(
         {id: played[match].summary() for id, match in matches.items()}, names=["game"]
     ).reset_index()
     shown = table[["game", "agent", "mean", "low", "high", "bound"]].round(1)
-    output.print_table(
-        shown, f"Realised regret after 1,000 rounds: mean of {SEEDS} seeds, with its 95% interval"
-    )
 
     figure = report.new_figure(13, 4)
     for ax, results in zip(figure.subplots(1, 3), played.values(), strict=True):
         plots.plot_regret(results, ax).set_title(
             results.title.replace(": ", "\n"), fontsize="medium"
         )
-    folder = out or output.new_folder("demo")
     report.write_figure(folder / "demo", figure)
     report.write_table(folder / "demo", table)
+    title = f"Realised regret after 1,000 rounds: mean of {SEEDS} seeds, with its 95% interval"
+    output.say(output.table_text(shown, title))
     output.say(f"\nThe figure is {folder / 'demo.png'}")

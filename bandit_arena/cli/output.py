@@ -1,24 +1,50 @@
 """What the commands print, and where they write."""
 
+import contextlib
 import itertools
 import shlex
+import shutil
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
 from bandit_arena import tables
-from bandit_arena.results import Results
+from bandit_arena.results import Results, reuse_of
 from bandit_envs.adversaries import Adversary
 from bandit_envs.data.portfolio import Portfolio
 from bandit_envs.data.recorded import Recorded
+from bandit_envs.text import inert
 
 HOME = Path("bandit-results")
+INTERRUPTED = 130  # the exit status that shells give to Ctrl-C
+
+
+@contextlib.contextmanager
+def folder_for(name: str, out: Path | None, resumes: bool = True) -> Iterator[Path]:
+    """`out` or a new folder, made before any work, so that finished runs always have a home."""
+    try:
+        folder = out or new_folder(name)
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        error.add_note("Results cannot be written there. Pass --out with a folder that can be.")
+        raise
+    try:
+        yield folder
+    except BaseException as error:
+        if any(folder.rglob("*.npz")) and resumes:
+            cause = "Interrupted" if isinstance(error, KeyboardInterrupt) else "Stopped"
+            again = command_line() if out else command_line("--out", str(folder))
+            print(f"{cause}. Finished runs are kept. To resume:\n{again}", file=sys.stderr)
+        elif out is None and not any(folder.rglob("*.npz")):
+            shutil.rmtree(folder)
+            with contextlib.suppress(OSError):  # it holds other results
+                HOME.rmdir()
+        if isinstance(error, KeyboardInterrupt):
+            sys.exit(INTERRUPTED)
+        raise
 
 
 def new_folder(name: str) -> Path:
@@ -33,52 +59,48 @@ def new_folder(name: str) -> Path:
     return HOME / f"{name}-{number}"
 
 
+def command_line(*more: str) -> str:
+    return shlex.join(["bandit-arena", *sys.argv[1:], *more])
+
+
 def say(text: str) -> None:
-    Console(markup=False, highlight=False, emoji=False, soft_wrap=True).print(text)
+    print(inert(text, keep="\n"))
 
 
-def print_table(table: pd.DataFrame, title: str) -> None:
-    """Print every digit, however narrow the terminal. Notes go underneath."""
-    notes = (
-        [(row.agent, row.note) for row in table.itertuples() if row.note] if "note" in table else []
-    )
-    table = tables.without_blanks(table).drop(columns="note", errors="ignore")
-    say(f"{title}\n")
-    header, *rows = tables.cells(table, digits=7 if len(table.columns) <= 7 else 4)
-    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for name, number in zip(header, tables.numeric(table), strict=True):
-        grid.add_column(name.replace("_", " "), justify="right" if number else "left")
-    for row in rows:
-        grid.add_row(*row)
-    Console(markup=False, highlight=False, emoji=False, width=1000).print(grid)
-    for agent, note in dict.fromkeys(notes):
-        say(f"{agent!s}: {note!s}")
+def table_text(table: pd.DataFrame, title: str) -> str:
+    return f"{title}\n\n{tables.to_text(table)}"
 
 
-def print_results(results: Results, adversary: Adversary) -> None:
+def results_text(results: Results, adversary: Adversary) -> str:
     table = results.summary().drop(columns=["kind", "seeds", "comparator_gap"])
-    wealth = isinstance(adversary, Portfolio)
-    if wealth:  # the geometric mean over the seeds
-        table.insert(5, "wealth", np.exp(-table["total_loss"]))
-    print_table(
-        table.reset_index(),
-        f"{results.title}\n{results.kind}: mean of {len(results.seeds)} seeds, and 95% interval",
-    )
+    if isinstance(adversary, Portfolio):  # the geometric mean over the seeds
+        table.insert(5, "wealth", wealth_from(table["total_loss"].to_numpy()))
+    title = f"{results.title}\n{results.measure}: mean of {len(results.seeds)} seeds"
+    lines = [table_text(table.reset_index(), f"{title}, and 95% interval")]
     runs = next(iter(results.runs.values()))
     if isinstance(adversary, Recorded) and runs.comparator:  # then every seed has the same one
-        best, gap = runs.total_loss[0] - runs.curves[0, -1], runs.gap[0]
-        money = f" (wealth {np.exp(-best):.6g})" * wealth
-        proof = f", with a proved gap of {gap:.1e}" * bool(gap)
-        say(f"\nBest in hindsight: {runs.comparator}\nIts total loss is {best:.9g}{money}{proof}.")
+        best = runs.total_loss[0] - runs.curves[0, -1]
+        total = f"Its total loss is {best:.9g}"
+        if isinstance(adversary, Portfolio):
+            total += f" (wealth {wealth_from(np.array(best)):.6g})"
+        if runs.gap[0]:
+            total += f", with a proved gap of {runs.gap[0]:.1e}"
+        lines += [f"\nBest in hindsight: {inert(runs.comparator)}", f"{total}."]
+    return "\n".join([*lines, *reuse_of([results])])
+
+
+def wealth_from(total_loss: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):  # it shows as inf, beside the loss
+        return np.asarray(np.exp(-total_loss))
 
 
 def conclude(
-    report: Callable[[Path], Path], played: Collection[Results], out: Path | None, name: str
-) -> None:
-    """Write the report, with the command line that remakes it. Exit with 1 if an agent failed."""
+    report: Callable[[Path], Path], played: Collection[Results], folder: Path, text: str
+) -> bool:
+    """Write the report before anything is printed. Return whether every agent finished."""
     for results in played:
-        results.command = shlex.join(["bandit-arena", *sys.argv[1:]])
-    page = report(out or new_folder(name))
+        results.command = command_line()
+    page = report(folder)
+    say(text)
     say(f"\nOpen {page}. The figures, the tables (CSV too) and the results are beside it.")
-    if any(results.failures for results in played):
-        sys.exit(1)
+    return not any(results.failures for results in played)

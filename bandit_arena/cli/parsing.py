@@ -1,19 +1,26 @@
 """Turns what is typed on the command line into agents and envs. Nothing typed is evaluated."""
 
 import ast
+import contextlib
 import importlib
+import importlib.util
 import json
+import os
 import re
 import runpy
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 
-from bandit_agents import AGENTS, Uniform
+from bandit_agents import AGENTS, Agent, Uniform
+from bandit_arena.blame import described, users_line
+from bandit_arena.comparing import own_label
+from bandit_arena.guarding import exits_caught
 from bandit_arena.homes import accepts
-from bandit_arena.trained import Trained
+from bandit_arena.models.trained import Trained
 from bandit_envs import checks
 from bandit_envs.adversaries import DATA, data_class
 from bandit_envs.rules import IDS
@@ -35,9 +42,36 @@ def literal(text: str) -> Any:
         return text
 
 
+def file_at_start(text: str) -> str:
+    """The existing file that `text` begins with, if any. Its path may hold commas and brackets."""
+    for suffix in re.finditer(r"\.(py|zip)\b", text):
+        if os.path.isfile(text[: suffix.end()]):  # noqa: PTH113 (Path's raises on a long name)
+            return text[: suffix.end()]
+    return ""
+
+
+def split_list(text: str) -> list[str]:
+    """The items of a list, split at the commas that are outside brackets, quotes and paths."""
+    items = []
+    while text := text.strip(", "):
+        depth, end = 0, len(text)
+        start = len(file_at_start(text))
+        for mark in re.finditer(r"""'[^']*'|"[^"]*"|[(),]""", text[start:]):
+            depth += {"(": 1, ")": -1}.get(mark[0], 0)
+            if mark[0] == "," and depth == 0:
+                end = start + mark.start()
+                break
+        items.append(text[:end].strip())
+        text = text[end:]
+    return items
+
+
 def parse_call(text: str) -> tuple[str, dict[str, Any]]:
     """'name(key=value, ...)' as the name and its options."""
-    name, bracket, rest = text.strip().partition("(")
+    text = text.strip()
+    path = file_at_start(text)
+    name, bracket, rest = text.removeprefix(path).partition("(")
+    name = path + name
     if not bracket:
         return name, {}
     try:
@@ -55,38 +89,75 @@ def imported(target: str) -> Any:
     folder = Path(module).resolve(strict=True).parent if module.endswith(".py") else Path.cwd()
     if str(folder) not in sys.path:
         sys.path.insert(0, str(folder))
-    if module.endswith(".py"):  # not imported by name, since two students may both have an agent.py
-        members = runpy.run_path(module, run_name=f"user_file_{Path(module).stem}")
-    else:
-        members = vars(importlib.import_module(module))
+    if not module.endswith(".py") and importlib.util.find_spec(module) is None:
+        raise ModuleNotFoundError(f"No module named {module!r}")
+    with running_users_code(module):
+        if module.endswith(".py"):  # not imported by name: two students may both have an agent.py
+            members = runpy.run_path(module, run_name=f"user_file_{Path(module).stem}")
+        else:
+            members = vars(importlib.import_module(module))
     return members[
         checks.one_of(f"name in {module}", name, [one for one in members if one[:2] != "__"])
     ]
 
 
+class CouldNotLoad(ValueError):
+    """A user's file or constructor failed, as opposed to a name being mistyped."""
+
+
+@contextlib.contextmanager
+def running_users_code(name: str) -> Iterator[None]:
+    try:
+        with exits_caught():
+            yield
+    except Exception as error:
+        if not (users_line(error) or isinstance(error, SyntaxError)):
+            raise
+        raise CouldNotLoad(f"{name} could not be loaded. {described(error)}") from None
+
+
+class Unloadable(Agent):
+    """Takes the place of an agent that could not be loaded, so that it is listed as failed."""
+
+    def __init__(self, why: str) -> None:
+        self.why = why
+
+    def choose(self) -> Any:
+        raise CouldNotLoad(self.why)
+
+
 def parse_agent(text: str) -> Any:
-    if text.endswith(".zip"):
-        return Trained.load(text)
     name, options = parse_call(text)
-    kind = imported(name) if ":" in name else AGENTS[checks.one_of("agent", name, AGENTS)]
-    return checks.construct(kind, options) if callable(kind) else kind
+    if name.endswith(".zip"):
+        return checks.construct(Trained.load, {"path": name, **options})
+    if ":" not in name:
+        return checks.construct(AGENTS[checks.one_of("agent", name, AGENTS)], options)
+    kind = imported(name)
+    with running_users_code(name):
+        return checks.construct(kind, options) if callable(kind) else kind
+
+
+def labelled_agent(text: str) -> tuple[str, Any]:
+    try:
+        agent = parse_agent(text)
+    except CouldNotLoad as error:
+        return text, Unloadable(str(error))
+    name, _ = parse_call(text)
+    return Path(name).stem if name.endswith(".zip") else own_label(agent), agent
 
 
 def parse_agents(texts: list[str]) -> dict[str, Any]:
     """Agents by label. One text may hold several, with commas between them."""
-    typed = [text.strip() for text in re.split(r",(?![^(]*\))", ",".join(texts)) if text.strip()]
-    agents = [parse_agent(text) for text in typed]
-    labels = [
-        Path(text).stem if isinstance(one, Trained) else repr(one)
-        for text, one in zip(typed, agents, strict=True)
-    ]
+    typed = [item for text in texts for item in split_list(text)]
+    pairs = list(map(labelled_agent, typed))
+    labels = [label for label, _ in pairs]
     labels = [
         text if labels.count(label) > 1 else label
         for text, label in zip(typed, labels, strict=True)
     ]
     if len(set(labels)) < len(labels):
         raise ValueError(f"An agent is given twice among {', '.join(typed)}. Give each once.")
-    return dict(zip(labels, agents, strict=True))
+    return {label: agent for label, (_, agent) in zip(labels, pairs, strict=True)}
 
 
 def default_agents(env: Any) -> list[Any]:
@@ -104,9 +175,9 @@ def parse_spec(text: str | None) -> Any:
             return json.loads(Path(text).read_bytes() if text.endswith(".json") else text)
         except json.JSONDecodeError as error:
             raise ValueError(f"Cannot read {text} as JSON: {error}.") from error
+    if os.path.isfile(text) and Path(text).suffix:  # noqa: PTH113
+        raise ValueError(f"{text} is a file. To play its data, pass it as --data.")
     name, options = parse_call(text)
-    if Path(name).is_file() and Path(name).suffix:
-        raise ValueError(f"{name} is a file. To play its data, pass it as --data.")
     return imported(name) if ":" in name else {"name": name, **options}
 
 

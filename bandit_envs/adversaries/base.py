@@ -36,6 +36,7 @@ class Adversary:
     arms: ClassVar[bool] = True
     convex: ClassVar[bool] = False
     on_simplex: ClassVar[bool] = False
+    in_any_units: ClassVar[bool] = False  # whether its losses can lie outside [0, 1]
 
     @classmethod
     def plays(cls, convex: bool) -> bool:

@@ -137,6 +137,28 @@ class CoinFlips(OneGoodArm):
         return [(0, 0.5, 0.5)]
 
 
+@named("opposite-coins")
+class OppositeCoins(Adversary):
+    """Arms 0 and 1 share a fair coin, so that just one of them loses; so do 2 and 3, and so on.
+
+    Hurts everyone alike. On two arms it forces the minimax regret, about sqrt(T / (2 pi)).
+    """
+
+    def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
+        means = Row.empty(rules.size, len(keys))
+        means.values[:] = 0.5
+        return Dealer([Stage(flip_shared_coins, stream(keys, Stream.LOSSES), dealt)], means)
+
+
+@kernel
+def flip_shared_coins(t: int, keys: Keys, dealt: Row) -> None:
+    n_arms, runs = dealt.values.shape
+    for arm in range(n_arms):
+        for run in range(runs):
+            heads = uniform(keys[run], t * n_arms + arm // 2) < 0.5
+            dealt.values[arm, run] = heads == (arm % 2 == 0)
+
+
 @named("lower-bound")
 class LowerBound(OneGoodArm):
     """Fair coins, except one arm that is better by min(1, sqrt(K/T)) / 4.

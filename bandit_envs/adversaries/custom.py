@@ -1,11 +1,10 @@
 """A user's own adversary, in plain Python."""
 
-import copy
+import functools
 import inspect
 from collections.abc import Callable
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from bandit_envs import checks
@@ -15,6 +14,7 @@ from bandit_envs.arrays import Keys
 from bandit_envs.board import Row, Seat
 from bandit_envs.engine import PythonStage
 from bandit_envs.engine.randomness import Stream, stream
+from bandit_envs.isolation.copies import Copies
 from bandit_envs.rules import Rules
 
 BOUNDS = ("loss_bounds", "lipschitz", "gradient_bounds", "strong_convexity", "smoothness")
@@ -29,12 +29,13 @@ class Custom(Adversary):
     losses lie in [0, 1]; use this class to declare other bounds.
 
     Args:
-        deal: The function. To carry state, make it a callable object: each run gets a copy.
+        deal: The function, or a callable object. Each run plays its own copy of any state.
         bounds: Any of the `Rules` fields `loss_bounds`, `lipschitz`, `gradient_bounds`,
             `strong_convexity` and `smoothness`.
     """
 
     convex = True
+    in_any_units = True
 
     def __init__(self, deal: Callable[..., Any], **bounds: Any) -> None:
         for name in bounds:
@@ -73,38 +74,27 @@ class Custom(Adversary):
         raise ValueError(f"The adversary {self} is Python code, which has no JSON form.")
 
     def __str__(self) -> str:
-        return getattr(self.deal, "__name__", type(self.deal).__name__)
+        return str(getattr(self.deal, "__name__", type(self.deal).__name__))
 
 
 class Runs:
     """Each run's own copy of the user's function, with its generator and past actions."""
 
     def __init__(self, adversary: Custom, rules: Rules, keys: Keys) -> None:
-        self.rules, self.adaptive = rules, adversary.adaptive
-        # Runs side by side must not share state, and only cloudpickle copies a closure's.
-        frozen = cloudpickle.dumps(adversary.deal) if len(keys) > 1 else b""
-        checks.whole(
-            "The adversary's size in bytes, times its copies,", len(frozen) * len(keys), 0, 2**32
-        )
-        self.deals = [
-            cloudpickle.loads(frozen) if frozen else copy.deepcopy(adversary.deal) for _ in keys
-        ]
+        self.rules = rules
+        self.adaptive = adversary.adaptive
+        own_keys = stream(keys, Stream.ADVERSARYS_GENERATORS).tolist()
+        self.copies = Copies(adversary.deal, own_keys, rules.known("horizon"))
         self.rngs = [np.random.default_rng(key) for key in stream(keys, Stream.LOSSES).tolist()]
         action = (rules.n_points * rules.size,) if rules.convex else ()
         self.actions = np.zeros((len(keys), 16, *action), float if rules.convex else int)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"deals": cloudpickle.dumps(self.deals)}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, deals=cloudpickle.loads(state["deals"]))
-
-    def call(self, t: int, run: int) -> Any:
+    def deal(self, t: int) -> list[Any]:
         if not self.adaptive:
-            return self.deals[run](t, self.rngs[run])
-        past = self.actions[run, :t]
+            return self.copies.call(t, [(t, rng) for rng in self.rngs])
+        past = self.actions[:, :t]
         past.flags.writeable = False
-        return self.deals[run](t, past, self.rngs[run])
+        return self.copies.call(t, [(t, past[run], rng) for run, rng in enumerate(self.rngs)])
 
     def watch(self, t: int, seat: Seat) -> None:
         if t == self.actions.shape[1]:
@@ -115,8 +105,8 @@ class Runs:
 
     def deal_losses(self, t: int, dealt: Row) -> None:
         low, high = self.rules.allowed_losses
-        for run in range(len(self.deals)):
-            losses = checks.finite("The adversary's losses", self.call(t, run), (self.rules.size,))
+        for run, given in enumerate(self.deal(t)):
+            losses = checks.finite("The adversary's losses", given, (self.rules.size,))
             if losses.min() < low or losses.max() > high:
                 arm = np.flatnonzero((losses < low) | (losses > high))[0]
                 raise outside(
@@ -125,11 +115,11 @@ class Runs:
             dealt.values[:, run] = losses
 
     def deal_functions(self, t: int, functions: LossFunctions) -> None:
-        for run, history in enumerate(functions.history):
-            function = self.call(t, run)
+        for run, function in enumerate(self.deal(t)):
             if not callable(function):
                 raise ValueError(
                     "In a convex game the adversary must return a function of the point, such as "
                     f"`lambda w: w @ w`, but it returned {function!r}."
                 )
-            history[t:] = [function]
+            # It may read the variables that its run has its own copies of.
+            functions.history[run][t:] = [functools.partial(self.copies.runs[run].call, function)]

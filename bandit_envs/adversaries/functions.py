@@ -8,7 +8,7 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.arrays import Floats
-from bandit_envs.board import Seat
+from bandit_envs.board import Row, Seat
 from bandit_envs.rules import Rules, padded
 
 
@@ -36,9 +36,12 @@ class LossFunctions:
         self.history: list[list[Callable[[Floats], Any]]] = [[] for _ in range(runs)]
         # Where each function was played and what it gave, to notice if it changes afterwards.
         self.seen: list[list[tuple[Floats, float]]] = [[] for _ in range(runs)]
+        # About the least that each function could give, which the ledger takes off.
+        self.floors: list[list[float]] = [[] for _ in range(runs)]
 
-    def reveal(self, t: int, seat: Seat) -> None:
+    def reveal(self, t: int, dealt: Row, seat: Seat) -> None:
         low, high = self.rules.allowed_losses
+        diameter = self.rules.known("domain").diameter
         for run, history in enumerate(self.history):
             answers = [value_and_gradient(history[t], w) for w in seat.points[..., run]]
             values = [value for value, _ in answers]
@@ -46,15 +49,17 @@ class LossFunctions:
                 if not low <= value <= high:
                     raise outside("loss_bounds", self.rules, f"round {t} has a loss of {value:g}")
             self.seen[run][t:] = [(seat.points[0, :, run].copy(), values[0])]
-            self.check_slopes(t, seat.points[..., run], answers)
+            steepest = self.check_slopes(t, seat.points[..., run], answers)
+            dealt.offset[run] = max(values[0] - steepest * diameter, self.rules.loss_bounds[0])
+            self.floors[run][t:] = [dealt.offset[run]]
             seat.loss[run] = sum(values) / len(values)
             if self.rules.feedback == "two-point":
                 seat.revealed[:, run] = values
             elif self.rules.feedback == "gradient":
                 seat.revealed[:, run] = answers[0][1]
 
-    def check_slopes(self, t: int, points: Floats, answers: list[tuple[float, Any]]) -> None:
-        """Hold the declared bounds against whatever this round shows, revealed or not."""
+    def check_slopes(self, t: int, points: Floats, answers: list[tuple[float, Any]]) -> float:
+        """Hold the declared bounds against the slope that this round shows, and return it."""
         rules, (value, gradient), steepest = self.rules, answers[0], 0.0
         if gradient is not None:
             low, high = (
@@ -72,6 +77,7 @@ class LossFunctions:
             steepest = (abs(answers[1][0] - value) - 1e-12 * abs(value)) / distance
         if rules.lipschitz is not None and steepest > rules.lipschitz * (1 + 1e-7) + 1e-12:
             raise outside("lipschitz", rules, f"round {t} has a slope of {steepest:g}")
+        return max(steepest, 0.0)
 
     def unchanged(self, run: int, rounds: int) -> list[Callable[[Floats], Any]]:
         """The first `rounds` losses of a run, once each has given its first answer again."""

@@ -20,13 +20,36 @@ class Recorded(Adversary):
     """Round t's convex loss is scale * link(rows[t] . w, outcomes[t]); arm i is w = e_i."""
 
     convex = True
+    in_any_units = True
     name: ClassVar[str]
     family = LINEAR
     scale = 1.0
 
     def __init__(self, rows: Floats, names: Sequence[str], outcomes: Floats | None = None) -> None:
-        self.rows, self.names = np.array(rows, order="C"), tuple(names)
-        self.outcomes = np.zeros(len(rows)) if outcomes is None else outcomes.copy()
+        self.names = tuple(names)
+        self._rows = np.array(rows, order="C")
+        self._outcomes = np.zeros(len(rows)) if outcomes is None else outcomes.copy()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self) or name in ("rows", "outcomes"):
+            raise AttributeError(
+                f"Games take their bounds from the data, so its {name} cannot change. "
+                f"Make a new {type(self).__name__}."
+            )
+        super().__setattr__(name, value)
+
+    @property
+    def rows(self) -> Floats:
+        """The numbers, read-only. To play others, change a copy and make new data from it."""
+        return read_only(self._rows)
+
+    @property
+    def outcomes(self) -> Floats:
+        return read_only(self._outcomes)
+
+    def played(self, rules: Rules) -> tuple[Floats, Floats]:
+        """The rows and outcomes within the horizon. Later ones have no bearing on the game."""
+        return self._rows[: rules.horizon], self._outcomes[: rules.horizon]
 
     @classmethod
     def read(cls, path: str | os.PathLike[str], *arguments: Any, **options: Any) -> Self:
@@ -45,31 +68,33 @@ class Recorded(Adversary):
     def labels(self) -> tuple[str, ...]:
         return self.names
 
-    def arm_losses(self) -> Floats:
+    def arm_losses(self, rules: Rules) -> Floats:
+        rows, outcomes = self.played(rules)
         if self.family == LINEAR and self.scale == 1:
-            return self.rows
-        return np.asarray(self.scale * link(self.family, self.rows, self.outcomes[:, None]))
+            return rows
+        return np.asarray(self.scale * link(self.family, rows, outcomes[:, None]))
 
     def measure_ranges(self, rules: Rules) -> tuple[Floats, Floats]:
         """The least and the greatest rows[t] . w over the domain, for each round."""
+        rows, _ = self.played(rules)
         if rules.domain is None or rules.domain.name == "simplex":
-            return self.rows.min(1), self.rows.max(1)
-        middle = self.rows @ rules.domain.centre
-        least = (self.rows * rules.domain.linear_min(self.rows)).sum(1)
+            return rows.min(1), rows.max(1)
+        middle = rows @ rules.domain.centre
+        least = (rows * rules.domain.linear_min(rows)).sum(1)
         return least, 2 * middle - least
 
     def loss_ranges(self, rules: Rules) -> tuple[Floats, Floats]:
         """The least and the greatest loss over the domain, for each round."""
-        ends = self.measure_ranges(rules)
-        candidates = (
-            [*ends, np.clip(self.outcomes, *ends)] if self.family in (SQUARE, ABSOLUTE) else ends
-        )
-        losses = self.scale * link(self.family, np.array(candidates), self.outcomes)
+        _, outcomes = self.played(rules)
+        candidates = list(self.measure_ranges(rules))
+        if self.family in (SQUARE, ABSOLUTE):
+            candidates.append(np.clip(outcomes, *candidates))
+        losses = self.scale * link(self.family, np.array(candidates), outcomes)
         return losses.min(0), losses.max(0)
 
     def declare(self, rules: Rules) -> dict[str, Any]:
         if rules.domain is None:
-            return {"loss_bounds": own_range(self.arm_losses())}
+            return {"loss_bounds": own_range(self.arm_losses(rules))}
         if self.family in (ABSOLUTE, HINGE) and rules.domain.name == "ball":
             raise ValueError(
                 "Absolute and hinge loss need domain='box' or 'simplex', where the best point is a "
@@ -77,17 +102,17 @@ class Recorded(Adversary):
             )
         # A convex link's slope is monotone, so its extremes are at the ends of the range. The ends
         # move out a hair because a slope jumps at a kink, and rounding may put a point past it.
+        rows, outcomes = self.played(rules)
         least, most = self.measure_ranges(rules)
         hair = 1e-9 * np.maximum(np.abs(least), np.abs(most)) * (self.family in (ABSOLUTE, HINGE))
-        slopes = self.scale * slope(
-            self.family, np.array([least - hair, most + hair]), self.outcomes
-        )
-        lengths = np.linalg.norm(rules.domain.along(self.rows), axis=1)
-        extremes = np.array([self.rows.min(1), self.rows.max(1)])
+        slopes = self.scale * slope(self.family, np.array([least - hair, most + hair]), outcomes)
+        lengths = np.linalg.norm(rules.domain.along(rows), axis=1)
+        extremes = np.array([rows.min(1), rows.max(1)])
         return {
             "loss_bounds": own_range(np.array(self.loss_ranges(rules))),
             "lipschitz": float((np.abs(slopes) * lengths).max()),
             "gradient_bounds": own_range(slopes[:, None] * extremes),
+            "gradient_spread": float((np.abs(slopes) * np.ptp(rows, axis=1)).max()) or None,
             "smoothness": 0.0 if self.family == LINEAR else None,
         }
 
@@ -95,8 +120,10 @@ class Recorded(Adversary):
         return Form(self.family, float(self.scale), np.zeros(self.size))
 
     def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
-        rows = self.rows if rules.convex else self.arm_losses()
-        writable = (np.require(one, requirements="W") for one in (rows, self.outcomes))
+        rows, outcomes = self.played(rules)
+        if not rules.convex:
+            rows = self.arm_losses(rules)
+        writable = (np.require(one, requirements="W") for one in (rows, outcomes))
         return Dealer([Stage(replay, *writable, dealt)], dealt)
 
     def to_dict(self) -> dict[str, Any]:
@@ -111,6 +138,12 @@ def replay(t: int, rows: Floats, outcomes: Floats, dealt: Row) -> None:
     for i in range(len(dealt.values)):
         fill(dealt.values[i], rows[t, i])
     fill(dealt.label, outcomes[t])
+
+
+def read_only(array: Floats) -> Floats:
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 def own_range(values: Floats) -> tuple[float, float]:

@@ -50,6 +50,7 @@ class Table(Recorded):
         declared = super().declare(rules)
         if self.loss_bounds is not None:
             declared |= {name: self.loss_bounds for name in declared if name.endswith("bounds")}
+            declared.pop("gradient_spread", None)  # agents tune to the range that was asked for
         return declared
 
     def to_dict(self) -> dict[str, Any]:

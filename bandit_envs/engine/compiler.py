@@ -27,6 +27,7 @@ OPTIONS = {"_nrt": False, "error_model": "numpy"}
 ENGINE_SOURCE = b"".join(
     Path(__file__).with_name(name).read_bytes() for name in ("compiler.py", "native.py")
 )
+CHECKSUM_BYTES = 32
 TOOLCHAIN = (hashlib.sha256(ENGINE_SOURCE).hexdigest(), numba.__version__, sys.version)
 
 
@@ -63,14 +64,18 @@ class DiskCache:
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            saved = pickle.loads(self.path(signature, context.codegen()).read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
+            saved = self.path(signature, context.codegen()).read_bytes()
+        except OSError:
             return None
-        return CompileResult._rebuild(context, *saved)
+        checksum, code = saved[:CHECKSUM_BYTES], saved[CHECKSUM_BYTES:]
+        if checksum != hashlib.sha256(code).digest():  # damaged machine code would crash Python
+            return None
+        return CompileResult._rebuild(context, *pickle.loads(code))
 
     def save_overload(self, signature: Any, result: Any) -> None:
         with suppress(OSError):
             self.cache_path.mkdir(parents=True, exist_ok=True)
             partial = self.cache_path / f"{uuid.uuid4().hex}.partial"
-            partial.write_bytes(dumps(result._reduce()))
+            code = dumps(result._reduce())
+            partial.write_bytes(hashlib.sha256(code).digest() + code)
             partial.replace(self.path(signature, result.codegen))

@@ -113,7 +113,7 @@ def field_names(layout: Layout) -> Any:
 
 def typed_call(typing_context: Any, entry: Any, words: Any, t: Any) -> Any:
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        pointer = ir.FunctionType(ir.VoidType(), [WORD, WORD]).as_pointer()
+        pointer = ir.FunctionType(ir.VoidType(), [one.type for one in values[1:]]).as_pointer()
         builder.call(builder.inttoptr(values[0], pointer), values[1:])
 
     return types.void(types.int64, types.int64, types.int64), codegen

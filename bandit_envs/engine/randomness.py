@@ -28,6 +28,8 @@ class Stream(enum.IntEnum):
     SETUP = 3
     LOSSES = 4
     NOISE = 5
+    ADVERSARYS_GENERATORS = 6  # those that a user's code holds, or calls globally
+    PLAYERS_GENERATORS = 7
 
 
 def seed_keys(seeds: Iterable[int | None]) -> Keys:

@@ -9,7 +9,10 @@ from bandit_envs.board import Row, Seat
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.game import Game
 from bandit_envs.geometry import column_minima
+from bandit_envs.regret.floors import Floor
 from bandit_envs.regret.hindsight import ClosedForm, Marks
+
+MAX_REPLAYED_LOSSES = 2**26  # 512 MiB, in each of the replays' several arrays
 
 
 class Totals(NamedTuple):
@@ -44,22 +47,29 @@ def best_fixed_arm(row: Row, least: Marks) -> BestArm:
     return BestArm(least, totals, [Stage(add_losses, row, totals)])
 
 
-def best_constant_policy(game: Game, least: Marks) -> BestArm:
+def best_constant_policy(game: Game, floor: Floor, least: Marks) -> BestArm:
     """Replay the adversary once for each arm, on the same random numbers, against that arm."""
     n_arms = game.setup.rules.size
+    if n_arms * n_arms * game.runs > MAX_REPLAYED_LOSSES:
+        raise ValueError(
+            f"Policy regret replays the game for each of {n_arms:,} arms. That makes "
+            f"{n_arms * n_arms * game.runs:,} losses a round, and the limit is "
+            f"{MAX_REPLAYED_LOSSES:,}. Use fewer arms or copies, or kind='realised'."
+        )
     replay = Game(game.setup, np.tile(game.keys, n_arms))
     replay.seat.arm[:] = np.repeat(np.arange(n_arms), game.runs)
     totals = Totals(zeros(n_arms, game.runs))
-    return BestArm(least, totals, [*replay.stages, Stage(add_replayed, replay.seat, totals)])
+    add = Stage(add_replayed, replay.seat, floor, totals)
+    return BestArm(least, totals, [*replay.stages, add])
 
 
 @kernel
-def add_replayed(t: int, replay: Seat, totals: Totals) -> None:
+def add_replayed(t: int, replay: Seat, floor: Floor, totals: Totals) -> None:
     n_arms, runs = totals.losses.shape
     for arm in range(n_arms):
         paid = replay.loss[arm * runs :]
         for run in range(runs):
-            totals.losses[arm, run] += paid[run]
+            totals.losses[arm, run] += paid[run] - floor.now[run]
 
 
 def best_arm_each_round(row: Row, least: Marks) -> ClosedForm:

@@ -1,6 +1,7 @@
 """Keeps the regret of a batch of runs. The wrappers and `compare` all use this one ledger."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from bandit_envs.game import Game
 from bandit_envs.game_setup import Setup
 from bandit_envs.geometry import inner_products
 from bandit_envs.losses import LINEAR, Form, evaluate
-from bandit_envs.regret import arms, points
+from bandit_envs.regret import arms, floors, points
 from bandit_envs.regret.hindsight import (
     CURVE_POINTS,
     Best,
@@ -32,10 +33,19 @@ class Curve(NamedTuple):
     regret: Floats
 
 
-class Ledger:
-    """Run `stages` after each round of `game`; then ask about the rounds played so far."""
+class Mixture(NamedTuple):
+    probabilities: Floats  # (arms, runs): the distribution from which each run's arm was drawn
 
-    def __init__(self, game: Game, kind: Kind) -> None:
+
+class Ledger:
+    """Run `stages` after each round of `game`; then ask about the rounds played so far.
+
+    Attributes:
+        mixture: For mixture regret, where the player's distribution goes before each round.
+        paid: What each run has paid above the floor. `Best.loss` is above the floor too.
+    """
+
+    def __init__(self, game: Game, kind: Kind, mixture: Mixture | None = None) -> None:
         self.game, self.kind, rules = game, kind, game.setup.rules
         if rules.convex and kind.name in ARMS_ONLY:
             raise ValueError(
@@ -49,19 +59,36 @@ class Ledger:
             )
         n_points = CURVE_POINTS if game.dealer.functions is None else SLOW_CURVE_POINTS
         self.stride = -(-rules.known("horizon") // n_points)
+        self.mixture = mixture or Mixture(zeros(rules.size, game.runs))
         self.paid = Marks.empty(game.runs, self.stride)
+        self.floor = floors.Floor.empty(game.runs)
+        self.stages = []
+        if self._lowers_rows():
+            lowered = Row.empty(rules.size, game.runs)
+            self.stages.append(Stage(floors.lower_row, row, self.floor, lowered))
+            row = lowered
         self.hindsight = self._hindsight(row)
-        self.stages = [self._charge(row), self.paid.stage(), *self.hindsight.stages]
+        self.stages += [self._charge(row), self.paid.stage(), *self.hindsight.stages]
+
+    def _lowers_rows(self) -> bool:
+        setup = self.game.setup
+        if not setup.adversary.in_any_units or setup.rules.loss_bounds == (0, 1):
+            return False
+        return not setup.rules.convex or (setup.form is not None and setup.form.family == LINEAR)
 
     def _charge(self, row: Row) -> Stage:
-        game, seat = self.game, self.game.seat
+        game, seat, setup = self.game, self.game.seat, self.game.setup
         if self.kind.name == "mixture":
-            return Stage(charge_mixture, row, seat, self.paid, zeros(game.runs))
+            return Stage(charge_mixture, row, self.mixture, self.paid, zeros(game.runs))
+        if game.dealer.functions is not None:
+            return Stage(floors.charge_above_offset, row, seat, self.floor, self.paid)
+        if setup.form is not None and setup.form.family > LINEAR:
+            return Stage(floors.charge_within_range, *setup.ranges, seat, self.floor, self.paid)
         if row is game.dealt:
             return Stage(charge_loss, seat, self.paid)
-        if game.setup.form is None:
+        if setup.form is None:
             return Stage(charge_mean_of_arm, row, seat, self.paid)
-        return Stage(charge_mean_at_points, game.setup.form, row, seat, self.paid, zeros(game.runs))
+        return Stage(charge_mean_at_points, setup.form, row, seat, self.paid, zeros(game.runs))
 
     def _hindsight(self, row: Row) -> Hindsight:
         game, setup, kind = self.game, self.game.setup, self.kind
@@ -71,14 +98,10 @@ class Ledger:
                 switches = min(kind.switches, setup.rules.known("horizon") - 1)
                 return arms.best_switching_sequence(row, least, switches)
             if kind.name == "policy" and setup.adversary.adaptive:
-                return arms.best_constant_policy(game, least)
+                return arms.best_constant_policy(game, self.floor, least)
             return (arms.best_arm_each_round if dynamic else arms.best_fixed_arm)(row, least)
         if setup.form is not None and setup.form.family <= LINEAR:
-            return (
-                points.best_point_each_round(game, least)
-                if dynamic
-                else points.BestPoint(game, row, least)
-            )
+            return (points.best_point_each_round if dynamic else points.BestPoint)(game, row, least)
 
         from bandit_envs.regret import solved  # SciPy is slow to import
 
@@ -94,13 +117,17 @@ class Ledger:
     def regret(self, rounds: int) -> Floats:
         return self.paid.now - self.best(rounds).loss
 
+    @property
+    def total_loss(self) -> Floats:
+        return self.floor.total + self.paid.now
+
     def figures(self, rounds: int) -> dict[str, Floats]:
         """What goes into `info` on the last step."""
         best = self.best(rounds)
         return {
             "regret": self.paid.now - best.loss,
-            "total_loss": self.paid.now.copy(),
-            "comparator_loss": best.loss,
+            "total_loss": self.total_loss,
+            "comparator_loss": self.floor.total + best.loss,
             "comparator_gap": best.gap,
         }
 
@@ -112,25 +139,27 @@ class Ledger:
         at = self.checkpoints(rounds)
         return Curve(at, self.paid.at(at) - (self.hindsight.curve(at) if rounds else 0))
 
-    def comparators(self, rounds: int) -> list[Comparator]:
-        best = self.best(rounds)
-        return [describe(self.game.setup, best, run) for run in range(self.game.runs)]
+    def certified(self, best: Best) -> Any:
+        """For each run, whether its comparator's gap is small enough to ignore."""
+        return best.gap <= allowed_gap(best.loss, self.game.setup.rules.span)
+
+    def comparators(self, rounds: int, runs: Iterable[int]) -> list[Comparator]:
+        setup, best = self.game.setup, self.best(rounds)
+        losses, certified = self.floor.total + best.loss, self.certified(best)
+        found = []
+        for run in runs:
+            action = None if best.actions is None else best.actions[run]
+            if action is not None and not setup.rules.convex:
+                action = int(action)
+            loss, gap = float(losses[run]), float(best.gap[run])
+            found.append(Comparator(action, loss, gap, bool(certified[run]), label(setup, action)))
+        return found
 
 
 def check_kind(setup: Setup, kind: Kind) -> Kind:
     """Return `kind` if the game has that kind of regret. A ledger that cannot open says why."""
     Ledger(Game(setup, np.zeros(1, np.uint64)), kind)
     return kind
-
-
-def describe(setup: Setup, best: Best, run: int) -> Comparator:
-    action = None if best.actions is None else best.actions[run]
-    if action is not None and not setup.rules.convex:
-        action = int(action)
-    gap = float(best.gap[run])
-    loss = float(best.loss[run])
-    certified = bool(gap <= allowed_gap(loss, setup.rules.span))
-    return Comparator(action, loss, gap, certified, label(setup, action))
 
 
 def label(setup: Setup, action: int | Floats | None) -> str:
@@ -152,8 +181,8 @@ def charge_loss(t: int, seat: Seat, paid: Marks) -> None:
 
 
 @kernel
-def charge_mixture(t: int, row: Row, seat: Seat, paid: Marks, mixed: Floats) -> None:
-    inner_products(seat.probabilities, row.values, mixed)
+def charge_mixture(t: int, row: Row, mixture: Mixture, paid: Marks, mixed: Floats) -> None:
+    inner_products(mixture.probabilities, row.values, mixed)
     for run in range(len(paid.now)):
         paid.now[run] += mixed[run]
 

@@ -87,10 +87,10 @@ class BestPoint(ClosedForm):
         return self.minimum.point.T.copy()
 
 
-def best_point_each_round(game: Game, least: Marks) -> ClosedForm:
+def best_point_each_round(game: Game, row: Row, least: Marks) -> ClosedForm:
     problem = game.setup.form, game.setup.rules.known("domain").geometry
-    minimum = Minimum.empty(*game.dealt.values.shape)
-    return ClosedForm(least, [Stage(add_minimum, *problem, game.dealt, minimum, least)], [])
+    minimum = Minimum.empty(*row.values.shape)
+    return ClosedForm(least, [Stage(add_minimum, *problem, row, minimum, least)], [])
 
 
 @kernel

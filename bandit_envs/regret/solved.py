@@ -22,11 +22,11 @@ class BestOnData(Hindsight):
 
     def __init__(self, setup: Setup, data: Recorded, runs: int, dynamic: bool) -> None:
         self.setup, self.data, self.runs = setup, data, runs
-        self.each_round = data.loss_ranges(setup.rules)[0].cumsum() if dynamic else None
+        self.dynamic = dynamic
 
     def best(self, rounds: int) -> Best:
-        if self.each_round is not None:
-            return Best(np.full(self.runs, self.each_round[rounds - 1]), np.zeros(self.runs))
+        if self.dynamic:  # each round's best point pays just the floor
+            return Best(np.zeros(self.runs), np.zeros(self.runs))
         if rounds not in self.setup.solved:
             if len(self.setup.solved) > 1000:  # someone is reading regret in every round
                 self.setup.solved.clear()
@@ -38,22 +38,25 @@ class BestOnData(Hindsight):
 
     def solve(self, rounds: int) -> Solution:
         rules, data = self.setup.rules, self.data
-        z, y, domain = data.rows[:rounds], data.outcomes[:rounds], rules.known("domain")
+        domain = rules.known("domain")
+        least, most = (end[:rounds] for end in self.setup.ranges)
+        telling = np.flatnonzero(least < most)  # in the other rounds every point pays the same
+        if len(telling) == 0:
+            return Solution(domain.centre, 0.0, 0.0)
+        z, y, floors = data.rows[telling], data.outcomes[telling], least[telling] / data.scale
         if data.family in (ABSOLUTE, HINGE):
             terms = (
                 (z, -y, -1.0)
                 if data.family == ABSOLUTE
-                else (-y[:, None] * z, np.ones(rounds), 0.0)
+                else (-y[:, None] * z, np.ones(len(z)), 0.0)
             )
             point, loss, gap = solver.minimise_piecewise_linear(*terms, domain)
-            return Solution(point, data.scale * loss, data.scale * gap)
+            return Solution(point, data.scale * (loss - floors.sum()), data.scale * gap)
 
         def total_loss(w: Floats) -> tuple[float, Floats]:
             s = np.einsum("ti,i", z, w)  # not BLAS, whose threads cost more than they gain here
-            value, gradient = (
-                link(data.family, s, y).sum(),
-                np.einsum("t,ti", slope(data.family, s, y), z),
-            )
+            value = (link(data.family, s, y) - floors).sum()
+            gradient = np.einsum("t,ti", slope(data.family, s, y), z)
             return data.scale * float(value), data.scale * gradient
 
         return solver.minimise_smooth(total_loss, domain, rules.span)
@@ -76,22 +79,27 @@ class BestOnFunctions(Hindsight):
 
     def solve(self, run: int, rounds: int) -> Solution:
         rules, losses = self.functions.rules, self.functions.unchanged(run, rounds)
+        floors = self.functions.floors[run][:rounds]
         if not self.dynamic:
-            return minimise_sum(losses, rules)
+            return minimise_sum(losses, floors, rules)
         solved = self.each_round[run]
-        solved += [minimise_sum([loss], rules) for loss in losses[len(solved) :]]
+        for t in range(len(solved), rounds):
+            solved.append(minimise_sum([losses[t]], [floors[t]], rules))
         points, values, gaps = zip(*solved[:rounds], strict=True)
         return Solution(points[-1], sum(values), sum(gaps))
 
 
-def minimise_sum(losses: Sequence[Callable[[Floats], Any]], rules: Rules) -> Solution:
+def minimise_sum(
+    losses: Sequence[Callable[[Floats], Any]], floors: Sequence[float], rules: Rules
+) -> Solution:
     domain = rules.known("domain")
 
     def total(w: Floats) -> tuple[float, Any]:
         values, gradients = zip(*(value_and_gradient(loss, w) for loss in losses), strict=True)
-        return math.fsum(values), None if any(g is None for g in gradients) else np.sum(
-            gradients, 0
-        )
+        above_floors = math.fsum(np.subtract(values, floors))
+        if any(gradient is None for gradient in gradients):
+            return above_floors, None
+        return above_floors, np.sum(gradients, 0)
 
     def extended(w: Floats) -> tuple[float, Floats]:
         """The solver's trial points stray outside, where a user's loss need not exist."""

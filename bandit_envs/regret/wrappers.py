@@ -1,5 +1,6 @@
 """Gymnasium wrappers that track regret from the true losses."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,7 @@ from bandit_envs import checks
 from bandit_envs.arrays import Floats
 from bandit_envs.envs import game_of
 from bandit_envs.episode import Episode
+from bandit_envs.isolation import Snapshot
 from bandit_envs.regret.hindsight import Comparator
 from bandit_envs.regret.kinds import Kind
 from bandit_envs.regret.ledger import Curve, Ledger, check_kind
@@ -29,13 +31,35 @@ def mixture_source(kind: Kind, probabilities: Probabilities) -> Probabilities:
     return probabilities if kind.name == "mixture" else None
 
 
+class Copyable:
+    """A copy shares the original's functions, so its `probabilities` would ask the wrong agent."""
+
+    probabilities: Probabilities
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_original": (os.getpid(), id(self.probabilities))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        shared = vars(self).pop("_original") == (os.getpid(), id(self.probabilities))
+        if shared and self.probabilities is not None and Snapshot([self.probabilities]).copied:
+            self.probabilities = ask_for_probabilities
+
+
+def ask_for_probabilities() -> None:
+    raise ValueError(
+        "This wrapper is a copy, and its `probabilities` function belongs to the original's agent. "
+        "Say whose to use now: copied_env.probabilities = lambda: copied_agent.probabilities"
+    )
+
+
 def open_ledger(episode: Episode, kind: Kind) -> Ledger:
     ledger = Ledger(episode.game, kind)
     episode.attach(ledger.stages)
     return ledger
 
 
-class RegretWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
+class RegretWrapper(Copyable, gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
     """Tracks regret in float64 from the true losses, whatever other wrappers do to rewards.
 
     Running regret would betray hidden losses, so it is read from the wrapper. Only the last step's
@@ -84,7 +108,7 @@ class RegretWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs
             self.books()
         episode, ledger = self._books  # type: ignore[misc]
         if self.probabilities is not None:
-            mixture = ledger.game.seat.probabilities[:, 0]
+            mixture = ledger.mixture.probabilities[:, 0]
             mixture[:] = checks.distribution("probabilities()", self.probabilities(), mixture.shape)
         result = self.env.step(action)
         if result[2] or result[3]:
@@ -110,13 +134,13 @@ class RegretWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs
     @property
     def total_loss(self) -> float:
         """What the player has paid, as this kind of regret counts it."""
-        return self.books()[1].paid.now.item()
+        return self.books()[1].total_loss.item()
 
     @property
     def comparator(self) -> Comparator:
         """The best choice in hindsight for the rounds played so far."""
         episode, ledger = self.books()
-        return ledger.comparators(episode.round)[0]
+        return ledger.comparators(episode.round, [0])[0]
 
     @property
     def curve(self) -> Curve:
@@ -126,7 +150,7 @@ class RegretWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs
         return Curve(rounds, regret[:, 0])
 
 
-class VectorRegretWrapper(VectorWrapper):
+class VectorRegretWrapper(Copyable, VectorWrapper):
     """`RegretWrapper` for a native vector env. `probabilities()` returns one row for each copy.
 
     With `vectorization_mode="sync"` or "async", pass `wrappers=[RegretWrapper]` instead.
@@ -142,7 +166,7 @@ class VectorRegretWrapper(VectorWrapper):
         self._game = vector_game_of(env)
         super().__init__(env)
         self.kind = check_kind(self._game.setup, Kind(kind, switches))
-        self._probabilities = mixture_source(self.kind, probabilities)
+        self.probabilities = mixture_source(self.kind, probabilities)
         self._ledgers: dict[Episode, Ledger] = {}
 
     def _follow(self) -> dict[Episode, Ledger]:
@@ -156,11 +180,11 @@ class VectorRegretWrapper(VectorWrapper):
     def step(self, actions: Any) -> VectorStep:
         ledgers = self._follow()
         playing = [cohort for cohort in self._game.cohorts if not cohort.episode.over]
-        if self._probabilities is not None:
+        if self.probabilities is not None:
             shape = self.num_envs, self._game.rules.size
-            mixtures = checks.distribution("probabilities()", self._probabilities(), shape)
+            mixtures = checks.distribution("probabilities()", self.probabilities(), shape)
             for episode, copies, runs in playing:
-                episode.game.seat.probabilities[:, runs] = mixtures[copies].T
+                ledgers[episode].mixture.probabilities[:, runs] = mixtures[copies].T
         result: VectorStep = self.env.step(actions)
         for episode, copies, runs in playing:
             if episode.over:
@@ -180,11 +204,31 @@ class VectorRegretWrapper(VectorWrapper):
         return regret
 
     @property
+    def total_loss(self) -> Floats:
+        """What each copy has paid in its present episode."""
+        ledgers, paid = self._follow(), np.zeros(self.num_envs)
+        for episode, copies, runs in self._game.cohorts:
+            paid[copies] = ledgers[episode].total_loss[runs]
+        return paid
+
+    @property
+    def curves(self) -> list[Curve]:
+        """Each copy's (rounds, regret) in its present episode."""
+        ledgers = self._follow()
+        found: dict[int, Curve] = {}
+        for episode, copies, runs in self._game.cohorts:
+            rounds, regret = ledgers[episode].curve(episode.round)
+            for copy, run in zip(copies, runs, strict=True):
+                found[copy] = Curve(rounds, regret[:, run])
+        return [found[copy] for copy in range(self.num_envs)]
+
+    @property
     def comparators(self) -> list[Comparator]:
         """Each copy's best choice in hindsight."""
         ledgers = self._follow()
         found: dict[int, Comparator] = {}
         for episode, copies, runs in self._game.cohorts:
-            comparators = ledgers[episode].comparators(episode.round)
-            found |= {copy: comparators[run] for copy, run in zip(copies, runs, strict=True)}
+            found.update(
+                zip(copies, ledgers[episode].comparators(episode.round, runs), strict=True)
+            )
         return [found[copy] for copy in range(self.num_envs)]

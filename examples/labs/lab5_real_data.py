@@ -6,9 +6,6 @@
 # one by one. This lab needs the extra `labs`.
 
 # %%
-import tempfile
-from pathlib import Path
-
 import gymnasium as gym
 import numpy as np
 from lab_checks import check_regret
@@ -85,10 +82,8 @@ print("Its weights: ", best.comparator)
 # Until you do, the cell plays the table above.
 
 # %%
-with tempfile.TemporaryDirectory() as folder:
-    path = Path(folder) / "losses.csv"
-    losses.to_csv(path)
-    mine = Table.read(path)
+path = None  # such as "my_losses.csv"
+mine = Table(losses) if path is None else Table.read(path)
 print(
     compare(
         [FollowTheLeader(), AdaHedge(), EXP3()],

@@ -1,0 +1,1 @@
+"""Trained models, such as Stable-Baselines3's, as entries in the arena."""

@@ -1,0 +1,1 @@
+"""The search for the adversary that hurts an agent most."""

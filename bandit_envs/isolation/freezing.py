@@ -1,0 +1,106 @@
+"""Pickling for copies within one program: code stays as it is, and generators are left blank."""
+
+import copyreg
+import inspect
+import io
+import pickle
+import zlib
+from collections.abc import Iterable
+from types import FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bandit_envs.engine.generators import Maker, maker_of
+
+LARGE = 2**22  # bytes, from which an array can be lent read-only rather than copied
+
+
+class Blank(NamedTuple):
+    """Stands for a generator. It is number `rank` among those reached through `holder`."""
+
+    make: Maker
+    holder: str
+    rank: int
+
+    def seeded(self, key: int) -> Any:
+        entropy = np.random.SeedSequence([key, zlib.crc32(self.holder.encode()), self.rank])
+        return self.make(entropy.generate_state(1, np.uint64).item())
+
+
+def look_up(number: int) -> Any:
+    """Names an entry of a `Freezer`'s table. A `Thawer` puts its own table in this one's place."""
+    raise NotImplementedError
+
+
+class Freezer(pickle.Pickler):
+    """Pickles one value after another. What cannot or must not be copied goes into `table`."""
+
+    def __init__(self, shared: Iterable[Any] = ()) -> None:
+        self.file = io.BytesIO()
+        super().__init__(self.file, protocol=5, buffer_callback=self.copies_buffer)
+        self.shared = {id(item) for item in shared}
+        self.table: list[Any] = []
+        self.generators: list[Any] = []  # those that the blanks stand for
+        self.lent: list[np.ndarray] = []
+        self.holder = ""
+        self.rank = 0
+        self.lending = False
+
+    def add(self, holder: str, value: Any, lending: bool) -> None:
+        self.holder = holder
+        self.rank = 0
+        self.lending = lending
+        self.dump(value)
+
+    def copies_buffer(self, buffer: pickle.PickleBuffer) -> bool:
+        if not self.lending or buffer.raw().nbytes < LARGE:
+            return True
+        self.lent.append(np.frombuffer(buffer.raw(), np.uint8))
+        return False
+
+    def reducer_override(self, item: Any) -> Any:
+        if item is look_up or type(item) in copyreg.dispatch_table:
+            return NotImplemented
+        if is_code(item) or id(item) in self.shared or type(item) in (object, np.memmap):
+            return self.listed(item)
+        if make := maker_of(item):
+            self.generators.append(item)
+            self.rank += 1
+            return self.listed(Blank(make, self.holder, self.rank))
+        try:
+            recipe = item.__reduce_ex__(5)
+        except Exception:  # such as an open file or a lock
+            return self.listed(item)
+        return self.listed(item) if isinstance(recipe, str) else recipe
+
+    def listed(self, item: Any) -> Any:
+        self.table.append(item)
+        return look_up, (len(self.table) - 1,)
+
+
+class Thawer(pickle.Unpickler):
+    """Each `load` gives the next value that a `Freezer` was given."""
+
+    def __init__(self, frozen: bytes, table: list[Any], lent: list[np.ndarray], key: int) -> None:
+        read_only = [memoryview(array.data).toreadonly() for array in lent]
+        super().__init__(io.BytesIO(frozen), buffers=read_only)
+        self.table = [one.seeded(key) if isinstance(one, Blank) else one for one in table]
+
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) == (__name__, look_up.__name__):
+            return self.table.__getitem__
+        return super().find_class(module, name)
+
+
+def is_code(item: Any) -> bool:
+    if isinstance(item, FunctionType | type | ModuleType):
+        return True
+    return callable(item) and inspect.getattr_static(item, "__wrapped__", None) is not None
+
+
+def frozen(value: Any) -> bytes:
+    """Bytes that stay the same for as long as nobody changes `value`."""
+    freezer = Freezer()
+    freezer.add("", value, lending=True)
+    return freezer.file.getvalue()
