@@ -25,6 +25,10 @@ class Solution(NamedTuple):
     gap: float  # the true minimum is at least loss - gap
 
 
+class Stuck(Exception):
+    """Ends SLSQP from its callback. SciPy does that for StopIteration only from release 1.17."""
+
+
 def certify(objective: Objective, domain: Domain, point: Floats) -> Solution:
     """A convex F lies above its tangent, so min F >= F(w) + min over u of g . (u - w)."""
     point = domain.project(point)
@@ -111,24 +115,28 @@ def run_slsqp(scaled: Any, jac: Any, domain: Domain, origin: Floats, scales: Flo
             "jac": lambda x: -2 * share * (offset + share * x),
         },
     }
-    trail = [np.full(domain.dim, np.inf)]
+    latest = np.full(domain.dim, np.inf)
 
     def stop_when_stuck(x: Floats) -> None:  # at a corner SLSQP can spend all its steps in place
-        if np.abs(x - trail.pop()).max() < 1e-9:
-            raise StopIteration
-        trail.append(x.copy())
+        moved = np.abs(x - latest).max()
+        latest[:] = x
+        if moved < 1e-9:
+            raise Stuck
 
-    result = optimize.minimize(
-        scaled,
-        np.zeros(domain.dim),
-        jac=jac,
-        method="SLSQP",
-        bounds=optimize.Bounds((domain.low - origin) / scales, (domain.high - origin) / scales),
-        constraints=constraints[domain.name],
-        callback=stop_when_stuck,
-        options={"ftol": 1e-9 if jac is True else 1e-12, "maxiter": 1000},
-    )
-    return np.asarray(origin + scales * result.x)
+    try:
+        found = optimize.minimize(
+            scaled,
+            np.zeros(domain.dim),
+            jac=jac,
+            method="SLSQP",
+            bounds=optimize.Bounds((domain.low - origin) / scales, (domain.high - origin) / scales),
+            constraints=constraints[domain.name],
+            callback=stop_when_stuck,
+            options={"ftol": 1e-9 if jac is True else 1e-12, "maxiter": 1000},
+        ).x
+    except Stuck:
+        found = latest
+    return np.asarray(origin + scales * found)
 
 
 def polish(objective: Objective, domain: Domain, start: Solution, aim: float) -> Floats:
