@@ -7,7 +7,7 @@ import numpy as np
 from bandit_envs.arrays import Floats, Ints
 from bandit_envs.board import Seat
 from bandit_envs.engine import Stage, kernel
-from bandit_envs.engine.randomness import uniform
+from bandit_envs.engine.randomness import derive, uniform
 from bandit_envs.regret.hindsight import Comparator, Marks
 from bandit_envs.regret.ledger import Ledger
 
@@ -88,9 +88,10 @@ class Recorder:
 def add_to_trace(t: int, seat: Seat, trace: Marks) -> None:
     """Random weights keep two differences from cancelling. A hash would trip over rounding."""
     n_points, dim, runs = seat.points.shape
+    key = derive(np.uint64(0), t)
     for run in range(runs):
-        seen = seat.arm[run] + (seat.loss[run] - seat.low) * seat.scale
-        for which in range(n_points):
-            for i in range(dim):
-                seen += abs(seat.points[which, i, run]) * (1 + uniform(np.uint64(i), which))
-        trace.now[run] += seen * (1 + uniform(np.uint64(0), t))
+        loss = (seat.loss[run] - seat.low) * seat.scale
+        trace.now[run] += seat.arm[run] * uniform(key, 0) + loss * uniform(key, 1)
+        for i in range(n_points * dim):
+            x = seat.points[i // dim, i % dim, run]
+            trace.now[run] += abs(x) + x * uniform(key, 2 + i)  # no term is negative
