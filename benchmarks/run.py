@@ -12,6 +12,7 @@ from pathlib import Path
 import features
 import goals
 import startup
+import worst_cases
 
 SECTIONS = {
     "kernels": goals.kernels,
@@ -21,6 +22,7 @@ SECTIONS = {
     "variety": features.variety,
     "scaling": features.scaling,
     "tools": features.tools,
+    "worst-cases": worst_cases.worst_cases,
 }
 
 if __name__ == "__main__":

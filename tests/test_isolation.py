@@ -61,7 +61,10 @@ def is_binomial(regret):
 def test_an_agents_own_generator_gives_independent_runs_fixed_by_their_seeds(sort):
     regret = regrets(Coin(GENERATORS[sort]()), SECOND_ARM_WINS, 50)
     assert is_binomial(regret)
-    assert regrets(Coin(GENERATORS[sort]()), SECOND_ARM_WINS, [49]).item() == regret[49]
+    assert regrets(Coin(GENERATORS[sort]()), SECOND_ARM_WINS, [49, 7]).tolist() == [
+        regret[49],
+        regret[7],
+    ]
 
 
 @pytest.mark.parametrize("sort", GENERATORS)

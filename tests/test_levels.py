@@ -101,6 +101,6 @@ def test_a_users_convex_losses_keep_the_digits_that_they_have():
         return lambda w: (1e12 + (w[0] - 0.5) ** 2, 2 * (w - 0.5))
 
     env = gym.make(CONVEX, dim=1, horizon=300, adversary=Custom(deal, loss_bounds=(0, 2e12)))
-    tracked = play(Fixed([0.25]), env)
-    assert tracked.regret == pytest.approx(300 / 16, abs=300 * np.spacing(1e12))
+    tracked = play(Fixed([0.2]), env)
+    assert tracked.regret == pytest.approx(300 * 0.09, abs=300 * np.spacing(1e12))
     assert tracked.comparator.action == pytest.approx([0.5], abs=0.02)

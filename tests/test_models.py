@@ -35,7 +35,8 @@ MODELS = {
 
 def model_of(name, horizon=5):
     kind, id, options = MODELS[name]
-    env = gym.make(id, horizon=horizon)
+    game = {"adversary": Table(np.random.default_rng(0).random((5, 10)))} if id == BANDIT else {}
+    env = gym.make(id, horizon=horizon, **game)
     model = kind("MlpLstmPolicy" if kind is RecurrentPPO else "MlpPolicy", env, seed=0, **options)
     if hasattr(model, "exploration_rate"):
         model.exploration_rate = 0.3
