@@ -113,6 +113,7 @@ def plot_regret(results: Results, ax: Axes) -> Axes:
         ax.add_artist(line)  # unlike axhline, this leaves the limits alone
     ax.update_datalim([(0, 0), *((rounds[-1], value) for value in near)])
     ax.margins(x=0)
+    ax.autoscale_view()
     if bounds:
         handles.append(Line2D([], [], color="black", ls="--", lw=1))
         labels.append("bound at T" + (", if in range" if len(near) < len(bounds) else ""))

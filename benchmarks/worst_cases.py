@@ -1,4 +1,4 @@
-"""Holds `find_worst_case` against the most harmful built-in adversary, on seeds that neither met."""
+"""Holds `find_worst_case` against the most harmful built-in adversary, on fresh seeds."""
 
 import gymnasium as gym
 

@@ -93,6 +93,7 @@ def test_log_axes_show_the_true_curves():
     results = compare([ba.EXP3(), ba.Uniform()], BANDIT, seeds=20)
     ax = results.plot()
     assert ax.get_xlim() == (0, 1000)
+    assert compare([ba.EXP3()], BANDIT, seeds=20).plot().get_ylim()[1] > 214.6  # the bound
     ax.set(xscale="log", yscale="log")
     ax.figure.canvas.draw()
     assert ax.get_xlim() == pytest.approx((10, 1000))
