@@ -48,9 +48,9 @@ def unrepeatable(entry: Entry, seed: int, round: int) -> NotRepeatable:
     culprits = " or ".join(suspects(entry)).replace(" or The ", " or the ")
     return NotRepeatable(
         f"Seed {seed} was played twice, and the two runs differed by round {round}. {culprits} "
-        "depends on something besides the seed: a generator made without one, the clock, or state "
-        "that outlives a run, such as a file or a cache. Draw from the `rng` that is given, and "
-        "make state anew in start() or in round 0."
+        "depends on something besides the seed: the clock, the system's randomness, or state that "
+        "outlives a run, such as a file or a cache. Draw from the `rng` that is given, and make "
+        "state anew in start() or in round 0. If it is a setting of this process, pass workers=1."
     )
 
 
@@ -60,6 +60,6 @@ def shared_generator(entry: Entry, pieces: list[Piece]) -> NotRepeatable | None:
         return None
     return NotRepeatable(
         f"{entry.label} draws from a generator with a fixed seed, so its runs are not independent "
-        "and their interval would be too narrow. Draw from self.rng, or seed your generator with "
-        "self.rng.integers(2**32)."
+        "and their interval would be too narrow. Draw from self.rng, or seed your generator or "
+        "inner agent with int(self.rng.integers(2**32))."
     )

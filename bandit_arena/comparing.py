@@ -59,7 +59,9 @@ def compare(
         scheduler: The address of a Dask scheduler on which to run.
     """
     match = Match(env, Kind(kind, switches))
-    entries = [enter(label, agent, match) for label, agent in labelled(agents).items()]
+    players = labelled(agents)
+    match.refuse_watching(players.values())
+    entries = [enter(label, agent, match) for label, agent in players.items()]
     return play_entries(entries, seeds, workers, out, scheduler)[match]
 
 

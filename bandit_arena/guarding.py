@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import importlib
 import os
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -22,12 +23,14 @@ def players_key(seed: int) -> int:
 
 
 @contextlib.contextmanager
-def isolated(snapshot: Snapshot, seed: int) -> Iterator[Isolated]:
+def isolated(snapshot: Snapshot, seed: int, logging: bool = True) -> Iterator[Isolated]:
     """A fresh copy of `snapshot`, with all its generators and the global ones set by `seed`."""
     key = players_key(seed)
     with exits_caught(), global_generators_kept():
+        if snapshot.torch_dtype is not None:  # another process would not have the user's setting
+            importlib.import_module("torch").set_default_dtype(snapshot.torch_dtype)
         seed_global_generators(key)
-        own = snapshot.copy(key)
+        own = snapshot.copy(key, logging)
         try:
             with own:
                 yield own

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+from collections.abc import Iterable
 from typing import Any
 
 import gymnasium
@@ -12,6 +13,7 @@ from bandit_envs.arrays import Ints
 from bandit_envs.engine import Program
 from bandit_envs.envs import OnlineGame, game_of, unknown_wrappers, wrappers_of
 from bandit_envs.game import Game
+from bandit_envs.isolation import Snapshot
 from bandit_envs.regret.kinds import Kind
 from bandit_envs.regret.ledger import Ledger
 from bandit_envs.regret.wrappers import Probabilities, RegretWrapper
@@ -57,6 +59,17 @@ class Match:
         """The env, and then whatever in it is a user's code."""
         adversary = self.setup.adversary
         return [self.env, adversary.deal] if isinstance(adversary, Custom) else [self.env]
+
+    def refuse_watching(self, agents: Iterable[Any]) -> None:
+        """Every agent meets the same adversary, so that cannot look inside one of them."""
+        held = {id(one) for one in Snapshot(self.users_objects()[1:]).objects}
+        for agent in agents:
+            if id(agent) in held:
+                raise ValueError(
+                    f"The adversary {self.setup.adversary} uses the agent {agent} itself, and the "
+                    "arena plays only copies of that. Give it the past actions alone, or an agent "
+                    "of its own to simulate; to let it watch, play in your own loop."
+                )
 
     def unchanging(self) -> list[Any]:
         """The parts of the env that no run changes, and that are dear to copy."""

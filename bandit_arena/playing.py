@@ -85,7 +85,8 @@ def play_by_hand(
     done = False
 
     action = agent.act(observation)
-    generators = [] if is_reference(agent) else Snapshot([agent]).generators
+    held = Snapshot([] if is_reference(agent) else [agent])
+    generators = held.generators
     first_states = states_of(generators)
     while not done:
         observation, reward, terminated, truncated, _ = env.step(action)
@@ -106,6 +107,9 @@ def play_by_hand(
     recorder.projected = episode.projected.rounds
     pairs = zip(first_states, states_of(generators), strict=True)
     recorder.drawn_from = [first for first, last in pairs if first != last]
+    for inner in held.objects:  # its random numbers come from its seed, and from no generator
+        if inner is not agent and isinstance(inner, CompiledAgent) and inner.has_drawn():
+            recorder.drawn_from.append(str(inner._episode_keys))
     return recorder
 
 

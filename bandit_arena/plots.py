@@ -201,7 +201,7 @@ def plot_sweep(sweep: "Sweep", ax: Axes) -> Axes:
             if np.isfinite(fit["exponent"])
             else str(label)
         )
-    if table["bound"].notna().any():
+    if table["bound"][~table["agent"].isin(sweep.unaffected)].notna().any():
         handles.append(Line2D([], [], color="black", ls="--", lw=1))
         labels.append("the theorem's bound")
     ax.set_xscale("log" if min(sweep.results) > 0 else "linear")

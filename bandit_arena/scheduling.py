@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import contextlib
+import itertools
 import sys
 import threading
 import time
@@ -79,20 +80,25 @@ class Schedule:
             # The quicker of the last two tasks, since a first one may have had to compile.
             slow = len(paces) >= 2 and min(paces[-2:]) * remaining > WORTH_PROCESSES
             if slow and self.workers > 1 and i + 1 < len(tasks):
-                self.spread_out(tasks[i:])
+                self.spread_out(tasks[i:], {task.entry for task in tasks[:i]})
                 return
             start = time.perf_counter()
             self.finish(task, self.perform(task))
             paces.append((time.perf_counter() - start) / task.work)
             remaining -= task.work
 
-    def spread_out(self, tasks: list[Task]) -> None:
+    def spread_out(self, tasks: list[Task], begun: set[Entry]) -> None:
         portable = {entry: can_travel(entry) for entry in {task.entry for task in tasks}}
-        for task in tasks:
-            if not portable[task.entry]:
-                self.finish(task, self.perform(task))
-        if travelling := [task for task in tasks if portable[task.entry]]:
-            self.run_in_processes(travelling, self.workers)
+        # A run and its replay are played one here and one there, to show that it makes no odds.
+        staying = [
+            not portable[one.entry] or (one.replay and one.entry not in begun) for one in tasks
+        ]
+        if not all(staying):
+            self.run_in_processes(
+                [one for one, stays in zip(tasks, staying, strict=True) if not stays], self.workers
+            )
+        for task in itertools.compress(tasks, staying):
+            self.finish(task, self.perform(task))
 
     def run_in_processes(self, tasks: list[Task], workers: int) -> None:
         calls = (
@@ -137,6 +143,8 @@ class Schedule:
 
 def can_travel(entry: Entry) -> bool:
     if isinstance(entry.agent, Trained):  # PyTorch has threads of its own
+        return False
+    if entry.snapshot.logs:  # another process would fill its own
         return False
     try:
         cloudpickle.dumps(entry)

@@ -120,8 +120,11 @@ class Store:
             except ValueError as error:
                 error.add_note("Delete that file alone, and its runs will be played again.")
                 raise
-            if facts.pop("code", None) != self.codes[entry]:
-                raise self.changed(entry, "The code or settings")
+            then, now = facts.pop("code", {}), self.codes[entry]
+            if differing := [name for name in now | then if then.get(name) != now.get(name)]:
+                refusal = self.changed(entry, "The code or settings")
+                refusal.add_note(f"What differs: {', '.join(differing)}.")
+                raise refusal
             comparator = Comparator(**facts.pop("comparator"))
             pieces.append(Piece(comparator=comparator, **facts, **arrays))
         return [piece for piece in pieces if self.seeds.issuperset(piece.seeds)]
@@ -139,11 +142,16 @@ def game_digest(match: Match) -> str:
     return digest(code, version, setup.rules, setup.strict, match.rounds, match.kind, match.variant)
 
 
-def agent_digest(agent: Any) -> str:
+def agent_digest(agent: Any) -> dict[str, str]:
+    """A digest of each part of the agent, by its description."""
     if isinstance(agent, Trained):
-        return fingerprint(agent.identity())
+        return {"the model": fingerprint(agent.identity())}
     state = {} if is_reference(agent) else settings(agent)
-    return digest(fingerprint(type(agent)), fingerprint((agent._options(), state)))
+    return {
+        "its code, or a global that the code names": fingerprint(type(agent)),
+        "its arguments": fingerprint(agent._options()),
+        **{f"self.{name}": fingerprint([value]) for name, value in state.items()},
+    }
 
 
 def own_state(wrapper: Any) -> dict[str, Any]:

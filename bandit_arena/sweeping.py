@@ -138,6 +138,7 @@ def sweep(
     if len(set(listed)) < max(len(listed), 2):
         raise ValueError(f"A sweep needs at least two values, all different, but got {listed}.")
     base = Match(env, regret)
+    base.refuse_watching(players.values())
     check_parameter(over, base, players)
     if not game_changes(over, 0, base):  # a label must not show a value that the sweep replaces
         names = [

@@ -101,7 +101,7 @@ def perform(task: Task, meter: Meter) -> Outcome:
                     entry.snapshot, entry.match, task.seeds, task.rounds, meter
                 )
                 return outcome_of(task, recorders)
-            with isolated(entry.snapshot, task.seeds[0]) as own:
+            with isolated(entry.snapshot, task.seeds[0], logging=not task.replay) as own:
                 return outcome_of(task, play(task, own.roots[0], own.roots[1], meter))
     except Stopped:
         return Outcome([])

@@ -1,12 +1,14 @@
 """A run depends on its seed and on nothing else, or the call is refused."""
 
 import copy
+import dataclasses
 import functools
 import itertools
 import os
 import random
 import threading
 import time
+import weakref
 
 import gymnasium as gym
 import numpy as np
@@ -30,6 +32,7 @@ GENERATORS = {
     "scipy": lambda: stats.uniform().rvs,
     "global numpy": lambda: lambda: np.random.rand(),  # noqa: NPY002
     "global random": lambda: lambda: random.random(),
+    "made anew": lambda: lambda: np.random.default_rng().random(),
     "global torch": lambda: lambda: torch.rand(()),
 }
 
@@ -95,7 +98,6 @@ def test_the_callers_global_generators_are_left_as_they_were():
         (lambda: random.Random(0).random, "fixed seed"),
         (lambda: np.random.seed(0) or (lambda: np.random.rand()), "fixed seed"),  # noqa: NPY002
         (lambda: torch.manual_seed(0) and (lambda: torch.rand(())), "fixed seed"),
-        (lambda: np.random.default_rng().random, "played twice"),
         (lambda: lambda: os.urandom(1)[0] / 256, "played twice"),
         (lambda: random.Random(time.time_ns()).random, "played twice"),
     ],
@@ -194,7 +196,8 @@ def test_logs_locks_files_and_large_tables_are_no_reason_to_refuse(tmp_path):
     with (tmp_path / "log").open("w") as agent.file:
         agent.lock = threading.Lock()
         assert regrets(agent, SECOND_ARM_WINS, 2).tolist() == [60, 60]
-    assert len(log) == len((tmp_path / "log").read_text()) == 3 * 60  # a replay is the third run
+    assert len(log) == 2 * 60
+    assert len((tmp_path / "log").read_text()) == 3 * 60  # a replay is the third run
 
 
 def test_writing_to_a_large_global_array_is_refused_with_the_cure():
@@ -291,7 +294,114 @@ def test_an_adversary_may_watch_the_agent_that_plays_it():
     agent = ba.UCB1()
     env = gym.make(BANDIT, n_arms=3, horizon=40, adversary=lambda t, past, rng: agent.probabilities)
     assert play(agent, env).total_loss == 40
-    assert compare([agent], env, seeds=1).runs  # and is still there to be entered
+    with pytest.raises(ValueError, match="your own loop"):
+        compare([agent], env, seeds=1)
+
+
+class Spy:
+    def __init__(self, agent):
+        self.agent = agent
+        self.rounds = 0
+
+    def __call__(self, t, past, rng):
+        self.rounds += 1
+        assert self.rounds == t + 1
+        return self.agent.probabilities
+
+
+def test_it_may_hold_that_agent_as_an_attribute_or_an_argument():
+    agent = ba.UCB1()
+    for deal in (Spy(agent), functools.partial(lambda one, t, past, rng: one.probabilities, agent)):
+        env = gym.make(BANDIT, n_arms=3, horizon=40, adversary=deal)
+        assert [play(agent, env).total_loss for _ in range(2)] == [40, 40]
+
+
+def test_state_that_both_the_adversary_and_the_loop_write_is_refused():
+    box = {"told": 0, "own": 0}
+
+    def deal(t, rng):
+        box["own"] += 1
+        return [box["own"] % 2]
+
+    env = gym.make(BANDIT, n_arms=1, adversary=deal).unwrapped
+    env.reset(seed=0)
+    box["told"] = 1
+    with pytest.raises(ValueError, match="variable of its own"):
+        env.step(0)
+
+
+def aliased(whole, view):
+    return whole, view(whole)
+
+
+SHARING = {
+    "row": lambda: aliased(np.zeros((2, 3)), lambda whole: whole[0]),
+    "reversed column": lambda: aliased(np.zeros((1, 4)), lambda whole: whole.T[::-1, 0]),
+    "tensor of an array": lambda: aliased(np.zeros(3), torch.from_numpy),
+    "array of a tensor": lambda: aliased(torch.zeros(3), torch.Tensor.numpy),
+    "tensor of a tensor": lambda: aliased(torch.zeros(2, 3), lambda whole: whole[1]),
+}
+
+
+@pytest.mark.parametrize("sort", SHARING)
+def test_views_still_share_their_memory_in_a_copy(sort):
+    class Viewing(ba.Agent):
+        def __init__(self):
+            self.whole, self.view = SHARING[sort]()
+
+        def choose(self):
+            return int(self.view[0] > 0)
+
+        def learn(self, feedback):
+            self.whole += 1
+
+    agent = Viewing()
+    assert regrets(agent, SECOND_ARM_WINS, 2).tolist() == [1, 1]
+    assert not agent.whole.any()
+
+
+def test_proxies_dict_views_weak_references_and_sentinels_survive_copying():
+    class Proxy:
+        def __init__(self, inner):
+            self.inner = inner
+
+        def __getattr__(self, name):
+            return getattr(self.inner, name)
+
+    class Intricate(ba.Agent):
+        def __init__(self):
+            self.seen = Proxy({})
+            self.arms = self.seen.keys()
+            self.me = weakref.ref(self)
+            self.proxy = weakref.proxy(self)
+            self.nothing = dataclasses.MISSING
+
+        def choose(self):
+            assert (self.me(), self.nothing) == (self, dataclasses.MISSING)
+            return len(self.proxy.arms)
+
+        def learn(self, feedback):
+            self.seen.update({0: 1})
+
+    assert regrets(Intricate(), SECOND_ARM_WINS, 2).tolist() == [1, 1]
+
+
+def test_an_inner_agent_with_a_fixed_seed_is_refused_and_the_cure_works():
+    class Outer(ba.Agent):
+        def __init__(self, seed):
+            self.seed = seed
+
+        def start(self):
+            self.inner = ba.Uniform()
+            self.inner.reset(self.rules, seed=self.seed(self.rng))
+
+        def choose(self):
+            return self.inner.act()
+
+    with pytest.raises(ValueError, match=r"int\(self.rng.integers\(2\*\*32\)\)"):
+        regrets(Outer(lambda rng: 0), SECOND_ARM_WINS, 3)
+    for seed in (lambda rng: int(rng.integers(2**32)), lambda rng: None):
+        assert is_binomial(regrets(Outer(seed), SECOND_ARM_WINS, 50))
 
 
 def test_a_change_in_the_middle_of_an_episode_is_never_ignored():
@@ -301,7 +411,7 @@ def test_a_change_in_the_middle_of_an_episode_is_never_ignored():
     list(itertools.islice(episode, 40))
     level["loss"] = 0.5
     with pytest.raises(ValueError, match=r"`level`.*between episodes"):
-        list(episode)
+        next(episode)
     assert play(Fixed(0), env).total_loss == 25
 
 

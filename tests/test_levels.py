@@ -2,6 +2,7 @@
 
 import gymnasium as gym
 import numpy as np
+import pandas as pd
 import pytest
 
 import bandit_agents as ba
@@ -104,3 +105,11 @@ def test_a_users_convex_losses_keep_the_digits_that_they_have():
     tracked = play(Fixed([0.2]), env)
     assert tracked.regret == pytest.approx(300 * 0.09, abs=300 * np.spacing(1e12))
     assert tracked.comparator.action == pytest.approx([0.5], abs=0.02)
+
+
+def test_a_table_at_a_high_level_is_not_taken_to_end_in_its_mean():
+    frame = pd.DataFrame(1e6 + LOSSES[:300], columns=["a", "b", "c"])
+    assert Table(frame).rounds == 300
+    frame.loc[300] = frame.mean()
+    with pytest.raises(ValueError, match="mean of the others"):
+        Table(frame)

@@ -155,7 +155,7 @@ class Agent:
             raise ValueError(
                 f"A reward of {reward} is a loss of {loss:g}, but loss_bounds is "
                 f"{rules.loss_bounds}. Reward is minus the loss: for rewards in [0, 1], declare "
-                "loss_bounds=(-1, 0)."
+                "loss_bounds=(-1, 0). A wrapper that changes rewards must keep within them too."
             )
         played = (
             checks.arm(action, rules.n_arms) if rules.n_arms else self._played(action, observation)
@@ -261,7 +261,7 @@ def with_options(agent: Agent, **changes: Any) -> Agent:
     as_built, changed = settings(kind(**options)), checks.construct(kind, options | changes)
     for name, value in settings(agent).items():
         if name not in changes and (
-            name not in as_built or fingerprint(value) != fingerprint(as_built[name])
+            name not in as_built or fingerprint([value]) != fingerprint([as_built[name]])
         ):
             setattr(changed, name, copy.deepcopy(value))
     return changed

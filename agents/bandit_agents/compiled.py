@@ -40,6 +40,8 @@ class CompiledAgent(Agent):
     """By hand it plays a batch of one; `compare` runs the same kernels on many seeds at once."""
 
     convex: ClassVar[bool | None] = False  # None for both kinds of game
+    randomised: ClassVar[bool] = True
+    _acted = False
     _suspects = ""  # wrappers that may or may not alter the feedback
 
     def kernels(self, rules: Rules, seat: Seat) -> Kernels:
@@ -99,17 +101,17 @@ class CompiledAgent(Agent):
 
     def _note_wrappers(self, env: Any) -> None:
         super()._note_wrappers(env)
-        self._suspects = ", ".join(type(wrapper).__name__ for wrapper in unknown_wrappers(env))
+        self._suspects = " or ".join(type(wrapper).__name__ for wrapper in unknown_wrappers(env))
 
     def update(self, action: Any, reward: float, observation: Any = None, **revealed: Any) -> None:
         if self._suspects and observation is not None:
             if np.shape(observation) != (self._layout.clock + 1,):
-                raise self._misled(f"One of {self._suspects}")
+                raise self._misled(self._suspects)
             played, loss = self._layout.read(self.rules, np.asarray(observation))
             if not np.allclose(
                 np.append(played, loss), np.append(action, -reward), 1e-6, 1e-6 * self.rules.span
             ):
-                raise self._misled(f"One of {self._suspects}")
+                raise self._misled(self._suspects)
         Agent.update(self, action, reward, observation, **revealed)
 
     def start(self) -> None:
@@ -124,7 +126,7 @@ class CompiledAgent(Agent):
             seat.keys[:] = stream(seat.keys, Stream.AGENT)
         with BY_HAND:
             self._choose.run(t, t + 1)
-        self._chosen = True
+        self._chosen = self._acted = True
         return (
             seat.arm.item() if self.rules.n_arms else seat.points[: 1 + self._both_points].flatten()
         )
@@ -142,6 +144,10 @@ class CompiledAgent(Agent):
         with BY_HAND:
             self._learn.run(t, t + 1)
         self._t, self._chosen = t + 1, False
+
+    def has_drawn(self) -> bool:
+        """Whether it has chosen an action at random in this episode."""
+        return self.randomised and self._episode_keys is not None and self._acted
 
     def _check_arm(self, arm: int) -> None:
         """Raise if the agent cannot learn from an arm that it did not choose itself."""

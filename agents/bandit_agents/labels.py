@@ -23,4 +23,4 @@ def spelt(value: Any) -> str:
         return inert(text)
     shape = getattr(value, "shape", None)
     size = f" {'x'.join(map(str, shape))}" if isinstance(shape, tuple) else ""
-    return f"<{type(value).__name__}{size} #{fingerprint(value)[:6]}>"
+    return f"<{type(value).__name__}{size} #{fingerprint([value])[:6]}>"

@@ -33,6 +33,7 @@ class FollowTheLeader(CompiledAgent):
     """
 
     needs = "full"
+    randomised = False
 
     def kernels(self, rules: Rules, seat: Seat) -> Kernels:
         totals = Scores.empty(seat)

@@ -45,6 +45,7 @@ class OGD(RateTuned):
     """
 
     needs, convex = "gradient", True
+    randomised = False
 
     def learning_rate(self, rules: Rules) -> float:
         if self.eta is not None:

@@ -58,6 +58,8 @@ class UCB1(CompiledAgent):
         1
     """
 
+    randomised = False
+
     def kernels(self, rules: Rules, seat: Seat) -> Kernels:
         seen, scores = Averages.empty(seat), Scores.empty(seat)
         choose = [

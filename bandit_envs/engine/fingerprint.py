@@ -16,17 +16,23 @@ import numpy as np
 
 from bandit_envs.engine.generators import maker_of
 from bandit_envs.engine.names import Names, names_in
-from bandit_envs.engine.origins import OUR_PACKAGES, is_library, is_library_file, package_of
+from bandit_envs.engine.origins import (
+    OUR_PACKAGES,
+    is_library,
+    is_library_file,
+    is_resource,
+    package_of,
+)
 
 
 def fingerprint(root: Any) -> str:
     """Digest `root` and the functions, classes and values that it names, at any depth.
 
     It is the same in every process. The code of installed libraries counts by name only, except
-    this project's and that of the package that `root` is from. An object counts by what pickle
+    this project's and that of the package of a `root` that is code. An object counts by what pickle
     would save of it, and a random generator by its sort, since every run seeds it anew.
     """
-    walk = Walk(package_of(getattr(root, "__module__", None)))
+    walk = Walk(package_of(root.__module__) if isinstance(root, type | FunctionType) else "")
     walk.add(root)
     return walk.digest.hexdigest()[:32]
 
@@ -99,7 +105,7 @@ class Walk:
             self.add(item.__wrapped__)  # a decorator, such as Numba's or staticmethod
         elif isinstance(item, FunctionType):
             self.add_function(item)
-        elif maker_of(item) is None:
+        elif maker_of(item) is None and not is_resource(item):
             self.add((type(item), state_of(item)))
 
     def add_class(self, kind: type) -> None:
@@ -135,7 +141,7 @@ class Walk:
 
 def state_of(item: Any) -> Any:
     """What pickle would save of an object, or failing that its attributes."""
-    if type(item).__module__.startswith("torch") and hasattr(item, "detach"):
+    if type(item).__module__.startswith("torch") and hasattr(type(item), "detach"):
         return item.detach().cpu().tolist()  # a tensor's pickle holds its address
     try:
         reduce = copyreg.dispatch_table.get(type(item))

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 Maker = Callable[[int], Any]  # makes a generator from a seed
+ENTROPY = vars(np.random.bit_generator)  # its `randbits` seeds a NumPy generator made with no seed
 
 
 def maker_of(item: Any) -> Maker | None:
@@ -72,11 +73,13 @@ def global_states() -> tuple[Any, Any, Any]:
 def global_generators_kept() -> Iterator[None]:
     """Put the global generators of NumPy, Python and PyTorch back as they were."""
     numpy_state, python_state, torch_state = global_states()
+    entropy = ENTROPY["randbits"]
     try:
         yield
     finally:
         np.random.set_state(numpy_state)  # noqa: NPY002
         random.setstate(python_state)
+        ENTROPY["randbits"] = entropy
         if torch_state is not None:
             sys.modules["torch"].set_rng_state(torch_state)
 
@@ -85,6 +88,7 @@ def seed_global_generators(seed: int) -> None:
     # All three are Mersenne Twisters, which one seed could set to the very same stream.
     np.random.seed([1, *words_of(seed)])  # noqa: NPY002
     random.seed(seed)
+    ENTROPY["randbits"] = random.getrandbits
     if torch := sys.modules.get("torch"):
         torch.default_generator.manual_seed(seed)
 

@@ -20,6 +20,11 @@ def is_library(module: str | None) -> bool:
     return module in sys.builtin_module_names
 
 
+def is_resource(item: object) -> bool:
+    """Whether it is a library's handle on something outside, such as a file or a progress bar."""
+    return hasattr(type(item), "__del__") and is_library(type(item).__module__)
+
+
 @functools.cache
 def is_library_file(name: str) -> bool:
     path = Path(name)

@@ -1,22 +1,34 @@
 """Copies of a user's function that take turns, round by round, without meeting."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from bandit_envs import checks
 from bandit_envs.engine import generators
-from bandit_envs.isolation.freezing import frozen
-from bandit_envs.isolation.isolated import TURN
 from bandit_envs.isolation.snapshot import Snapshot
+from bandit_envs.isolation.watching import Watch
 
-OPENING = 16  # rounds, in each of which the variables are watched for changes from outside
+
+class Partial:
+    """A `functools.partial` whose arguments are attributes, so that they can be watched."""
+
+    def __init__(self, partial: functools.partial[Any]) -> None:
+        self.function = partial.func
+        self.arguments = partial.args
+        self.keywords = partial.keywords
+
+    def __call__(self, *more: Any) -> Any:
+        return self.function(*self.arguments, *more, **self.keywords)
 
 
 class Copies:
     """One copy of `function` for each key, for a game of `horizon` rounds."""
 
     def __init__(self, function: Callable[..., Any], keys: Sequence[int], horizon: int) -> None:
+        if isinstance(function, functools.partial):
+            function = Partial(function)
         snapshot = Snapshot([function])
         size = len(snapshot.frozen) * len(keys)
         checks.whole("The adversary's size in bytes, times its copies,", size, 0, 2**32)
@@ -30,29 +42,23 @@ class Copies:
         self.runs = [snapshot.copy(key) for key in keys]
         self.draws_globally = [False] * len(keys)
         self.lends = bool(snapshot.lent)
-        self.untouched = {one: frozen(value) for one, value in self.runs[0].values.items()}
-        self.note_originals()
-
-    def note_originals(self) -> None:
-        with TURN:
-            self.originals = {one: frozen(one.get()) for one in self.untouched}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self.note_originals()  # they may be another process's
+        self.watch = Watch(function, self.runs)
 
     def call(self, t: int, arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
         """What each copy returns in round t, given its own arguments."""
         checked = t & (t - 1) == 0  # at powers of two, since checks cost more than most calls
-        if self.originals and (checked or t < OPENING or t == self.horizon - 1):
-            self.follow_outside_changes(t)
+        self.watch.look(t, thoroughly=checked or t == self.horizon - 1)
+        before = self.watch.surfaces()
         seeding = checked or any(self.draws_globally)
         try:
             with generators.global_generators_kept() if seeding else contextlib.nullcontext():
-                return [self.call_one(t, run, own, checked) for run, own in enumerate(arguments)]
+                dealt = [self.call_one(t, run, own, checked) for run, own in enumerate(arguments)]
         except ValueError as error:
             explain_read_only(error, self.lends)
             raise
+        if before:
+            self.watch.refuse_writes(before)
+        return dealt
 
     def call_one(self, t: int, run: int, arguments: tuple[Any, ...], checked: bool) -> Any:
         """Seed the global generators first, if this run has been seen to draw from them."""
@@ -67,22 +73,6 @@ class Copies:
             generators.seed_global_generators(seed)
             self.draws_globally[run] = after != generators.global_draws()
         return result
-
-    def follow_outside_changes(self, t: int) -> None:
-        """Stop copying what the user's own loop keeps changing, such as the agent being played."""
-        with TURN:
-            changed = [one for one, old in self.originals.items() if frozen(one.get()) != old]
-        for variable in changed:
-            written = frozen(self.runs[0].values[variable]) != self.untouched[variable]
-            if written or t >= OPENING:
-                raise ValueError(
-                    f"The adversary uses `{variable.name}`, which other code changed in the middle "
-                    "of this episode. Each run plays its own copy, made at reset. Change it "
-                    "between episodes, or assign env.unwrapped.adversary."
-                )
-            del self.originals[variable], self.untouched[variable]
-            for own in self.runs:
-                del own.values[variable]
 
 
 def explain_read_only(error: BaseException, lends: bool) -> None:

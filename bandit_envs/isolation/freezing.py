@@ -1,18 +1,28 @@
 """Pickling for copies within one program: code stays as it is, and generators are left blank."""
 
 import copyreg
+import gc
 import inspect
 import io
 import pickle
+import sys
+import weakref
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bandit_envs.engine.generators import Maker, maker_of
+from bandit_envs.engine.origins import is_library, is_resource
+from bandit_envs.isolation import views
 
+DICT_VIEWS = {
+    type({}.keys()): dict.keys,
+    type({}.values()): dict.values,
+    type({}.items()): dict.items,
+}
 LARGE = 2**22  # bytes, from which an array can be lent read-only rather than copied
 
 
@@ -36,10 +46,13 @@ def look_up(number: int) -> Any:
 class Freezer(pickle.Pickler):
     """Pickles one value after another. What cannot or must not be copied goes into `table`."""
 
-    def __init__(self, shared: Iterable[Any] = ()) -> None:
+    def __init__(self, shared: Iterable[Any] = (), blocks: Sequence[views.Block] = ()) -> None:
         self.file = io.BytesIO()
         super().__init__(self.file, protocol=5, buffer_callback=self.copies_buffer)
         self.shared = {id(item) for item in shared}
+        self.blocks = blocks
+        self.arrays: list[np.ndarray] = []  # all that were met, to see which share memory
+        self.objects: list[Any] = []  # and all else that was copied
         self.table: list[Any] = []
         self.generators: list[Any] = []  # those that the blanks stand for
         self.lent: list[np.ndarray] = []
@@ -68,11 +81,15 @@ class Freezer(pickle.Pickler):
             self.generators.append(item)
             self.rank += 1
             return self.listed(Blank(make, self.holder, self.rank))
-        try:
-            recipe = item.__reduce_ex__(5)
-        except Exception:  # such as an open file or a lock
-            return self.listed(item)
-        return self.listed(item) if isinstance(recipe, str) else recipe
+        if (array := views.as_array(item)) is not None:
+            self.arrays.append(array)
+            is_block = any(item is block.memory for block in self.blocks)
+            if not is_block and (recipe := views.recipe_for(item, array, self.blocks)):
+                return recipe
+        elif self.blocks and type(item).__module__.startswith("pandas") and hasattr(item, "iloc"):
+            item = item.copy()  # frames share memory only until one is written to
+        self.objects.append(item)
+        return recipe_of(item) or self.listed(item)
 
     def listed(self, item: Any) -> Any:
         self.table.append(item)
@@ -91,6 +108,45 @@ class Thawer(pickle.Unpickler):
         if (module, name) == (__name__, look_up.__name__):
             return self.table.__getitem__
         return super().find_class(module, name)
+
+
+def recipe_of(item: Any) -> tuple[Any, ...] | None:
+    """How to copy `item`, in pickle's form, or None if every run must use the original."""
+    kind = type(item)
+    if kind in DICT_VIEWS:
+        return DICT_VIEWS[kind], tuple(gc.get_referents(item))
+    if kind is weakref.ref and item() is not None:
+        return weakref.ref, (item(),)
+    if kind in weakref.ProxyTypes:
+        return weakref.proxy, (item.__repr__.__self__,)  # a method is bound to the object itself
+    if is_resource(item):
+        return None
+    try:
+        recipe = item.__reduce_ex__(5)
+    except Exception:  # such as a lock
+        return None
+    if isinstance(recipe, str) or (
+        not any(part is not None for part in recipe[2:]) and is_sentinel(item)
+    ):
+        return None
+    if hasattr(kind, "__getattr__") and not hasattr(kind, "__setstate__"):
+        return (*recipe, None, None, None)[:5] + (set_state,)  # noqa: RUF005
+    return tuple(recipe)
+
+
+def is_sentinel(item: Any) -> bool:
+    """Whether it is a library's constant, such as `dataclasses.MISSING`, known by its identity."""
+    module = type(item).__module__
+    if not hasattr(item, "__dict__") or not is_library(module):
+        return False
+    return any(member is item for member in vars(sys.modules[module]).values())
+
+
+def set_state(item: Any, state: Any) -> None:
+    """Pickle would ask a half-made proxy for `__setstate__`, and `__getattr__` would recurse."""
+    attributes, slots = state if isinstance(state, tuple) else (state, {})
+    for name, value in [*(attributes or {}).items(), *slots.items()]:
+        object.__setattr__(item, name, value)
 
 
 def is_code(item: Any) -> bool:

@@ -37,7 +37,7 @@ class Variable(NamedTuple):
             return self.namespace().get(self.name, UNSET)
         if isinstance(self.owner, type):
             return vars(self.owner).get(self.name, UNSET)
-        return getattr(self.owner, self.name)
+        return getattr(self.owner, self.name, UNSET)
 
     def set(self, value: Any) -> None:
         if value is UNSET:
@@ -118,7 +118,7 @@ class UsersCode:
                 self.meet(member)
 
     def variables(self) -> list[Variable]:
-        """Every variable that the code met so far can reach, except logs that it never reads."""
+        """Every variable that the code met so far can reach."""
         found = [one for function in self.functions for one in self.of_function(function)]
         for kind in self.classes:
             for name, member in vars(kind).items():
@@ -127,8 +127,7 @@ class UsersCode:
         for module in self.modules:
             for name in sorted((self.names.read & vars(module).keys()) | self.names.assigned):
                 found.append(Variable("module", module.__name__, name))
-        logs = self.names.logs
-        return [variable for variable in found if variable.name not in logs]
+        return found
 
     def of_function(self, function: FunctionType) -> Iterator[Variable]:
         for name in sorted(names_in(function.__code__).globals):
