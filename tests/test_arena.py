@@ -207,7 +207,8 @@ def test_the_other_commands_work(arena, tmp_path):
         "On fresh seeds"
         in arena("worst-case", "UCB1", "--horizon", 100, "--candidates", 20, "--out", "w")[1]
     )
-    assert "phases" in arena("run", "--adversary", "w/adversary.json", "--seeds", 2)[1]
+    found = json.loads((tmp_path / "w" / "adversary.json").read_text())
+    assert found["name"] in arena("run", "--adversary", "w/adversary.json", "--seeds", 2)[1]
     assert arena("check", "EXP3")[0] == 0
     assert arena("check", "helpers:Greedy")[0] == 1
     listed = arena("list")[1]

@@ -157,6 +157,8 @@ def is_code(item: Any) -> bool:
 
 def frozen(value: Any) -> bytes:
     """Bytes that stay the same for as long as nobody changes `value`."""
+    if type(value) is np.ndarray and value.nbytes < LARGE:  # the usual case, and far quicker
+        return value.tobytes()
     freezer = Freezer()
     freezer.add("", value, lending=True)
     return freezer.file.getvalue()
