@@ -5,24 +5,24 @@ from typing import TYPE_CHECKING
 from bandit_envs.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from bandit_arena.checking import AgentCheckError as AgentCheckError
-    from bandit_arena.checking import check_agent as check_agent
-    from bandit_arena.comparing import compare as compare
-    from bandit_arena.models.trained import Trained as Trained
-    from bandit_arena.results import Results as Results
-    from bandit_arena.search.worst_case import find_worst_case as find_worst_case
-    from bandit_arena.suite import bench as bench
-    from bandit_arena.sweeping import sweep as sweep
+    from bandit_arena.experiments.check import AgentCheckError as AgentCheckError
+    from bandit_arena.experiments.check import check_agent as check_agent
+    from bandit_arena.experiments.compare import compare as compare
+    from bandit_arena.experiments.search.worst_case import find_worst_case as find_worst_case
+    from bandit_arena.experiments.suite import bench as bench
+    from bandit_arena.experiments.sweep import sweep as sweep
+    from bandit_arena.output.results import Results as Results
+    from bandit_arena.runner.players.trained import Trained as Trained
 else:
     __getattr__, __all__ = lazy_exports(
         __name__,
         {
-            "checking": ["AgentCheckError", "check_agent"],
-            "comparing": ["compare"],
-            "results": ["Results"],
-            "suite": ["bench"],
-            "sweeping": ["sweep"],
-            "models.trained": ["Trained"],
-            "search.worst_case": ["find_worst_case"],
+            "experiments.check": ["AgentCheckError", "check_agent"],
+            "experiments.compare": ["compare"],
+            "output.results": ["Results"],
+            "experiments.suite": ["bench"],
+            "experiments.sweep": ["sweep"],
+            "runner.players.trained": ["Trained"],
+            "experiments.search.worst_case": ["find_worst_case"],
         },
     )

@@ -5,8 +5,8 @@ import textwrap
 from typing import Any
 
 from bandit_agents import AGENTS
-from bandit_envs import envs
 from bandit_envs.adversaries import DATA, NAMED, Custom, data_class
+from bandit_envs.envs import single as envs
 from bandit_envs.rules import IDS
 
 GAME_PARAMETERS = {

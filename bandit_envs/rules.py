@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from bandit_envs import checks
 
 if TYPE_CHECKING:
-    from bandit_envs.domains import Domain
+    from bandit_envs.core.domains import Domain
 
 # id: (is it convex?, feedback)
 IDS = {

@@ -7,11 +7,11 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from bandit_envs.engine.fingerprint import fingerprint
-from bandit_envs.history import VECTOR_TWINS
+from bandit_envs.envs.vector import vector_game_of
+from bandit_envs.inspection.fingerprint import fingerprint
 from bandit_envs.lazy import extra
-from bandit_envs.regret.wrappers import VectorRegretWrapper
-from bandit_envs.vector import vector_game_of
+from bandit_envs.wrappers.regret import VectorRegretWrapper
+from bandit_envs.wrappers.statistics import VECTOR_TWINS
 
 with extra("sb3"):
     from stable_baselines3.common.callbacks import BaseCallback

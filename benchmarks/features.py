@@ -10,7 +10,7 @@ from timing import BANDIT, CONVEX, EXPERTS, GRADIENT, per_round, seconds, short
 
 from bandit_agents import AGENTS, BGD, EG, EXP3, UCB1, Agent, ThompsonSampling
 from bandit_arena import Results, bench, check_agent, compare, find_worst_case
-from bandit_arena.homes import home_id
+from bandit_arena.experiments.homes import home_id
 from bandit_envs import Portfolio, Supervised, Table
 from bandit_envs.adversaries import NAMED
 from bandit_envs.rules import IDS

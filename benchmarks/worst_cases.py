@@ -4,8 +4,8 @@ import gymnasium as gym
 
 from bandit_agents import AGENTS
 from bandit_arena import compare, find_worst_case
-from bandit_arena.homes import home_id
-from bandit_arena.suite import ARM_GAMES
+from bandit_arena.experiments.homes import home_id
+from bandit_arena.experiments.suite import ARM_GAMES
 from bandit_envs.adversaries import NAMED
 from bandit_envs.rules import IDS
 

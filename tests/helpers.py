@@ -9,7 +9,7 @@ import numpy as np
 
 from bandit_agents import AGENTS, Agent
 from bandit_arena import compare
-from bandit_arena.homes import home_id
+from bandit_arena.experiments.homes import home_id
 from bandit_envs import RegretWrapper
 from bandit_envs.rules import IDS
 

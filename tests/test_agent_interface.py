@@ -9,7 +9,7 @@ from gymnasium import wrappers
 
 import bandit_agents as ba
 from bandit_agents import AGENTS, Agent, Rules
-from bandit_arena.homes import accepts
+from bandit_arena.experiments.homes import accepts
 from bandit_envs import Ball, Simplex
 from helpers import (
     BANDIT,

@@ -10,7 +10,8 @@ from gymnasium import wrappers
 from scipy import stats
 
 import bandit_agents as ba
-from bandit_arena import Results, compare, scheduling
+from bandit_arena import Results, compare
+from bandit_arena.runner import scheduling
 from bandit_envs import Portfolio, RegretWrapper
 from helpers import BANDIT, CONVEX, EXPERTS, GRADIENT, ROOT, Fixed, Greedy, at_home, play, regrets
 

@@ -10,7 +10,7 @@ from scipy import stats
 
 import naive
 from bandit_envs.engine import maths, randomness, standalone
-from bandit_envs.engine.fingerprint import fingerprint
+from bandit_envs.inspection.fingerprint import fingerprint
 from helpers import run_python
 
 RNG = np.random.default_rng(0)
@@ -115,7 +115,7 @@ EVERY_AGENT = """
 import gymnasium as gym
 from bandit_agents import AGENTS
 from bandit_arena import compare
-from bandit_arena.homes import home_id
+from bandit_arena.experiments.homes import home_id
 for name, kind in AGENTS.items():
     env = gym.make(home_id(kind()), horizon=15)
     print(*compare([kind()], env, seeds=2).regret[name])
@@ -167,7 +167,7 @@ def test_a_fingerprint_sees_methods_submodules_late_imports_and_library_objects(
         "late.py": "ARM = 2",
         "main.py": """
             import kit.util, scipy.stats
-            from bandit_envs.engine.fingerprint import fingerprint
+            from bandit_envs.inspection.fingerprint import fingerprint
             class Simulator:
                 def __init__(self): self.coin = scipy.stats.bernoulli(0.3)
                 def losses(self):

@@ -17,7 +17,8 @@ import torch
 from scipy import stats
 
 import bandit_agents as ba
-from bandit_arena import bench, check_agent, compare, scheduling
+from bandit_arena import bench, check_agent, compare
+from bandit_arena.runner import scheduling
 from bandit_envs import Custom, RegretWrapper, Table
 from helpers import BANDIT, CONVEX, EXPERTS, Fixed, error_of, play, regrets, steps
 

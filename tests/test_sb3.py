@@ -16,7 +16,7 @@ from bandit_agents import BGD, EG, EXP3, OGD, TwoPointBGD, as_policy
 from bandit_arena import Trained, bench, compare
 from bandit_arena.cli.parsing import parse_agents
 from bandit_envs import ArmStatistics, PointStatistics, RegretWrapper
-from bandit_envs.engine.fingerprint import fingerprint
+from bandit_envs.inspection.fingerprint import fingerprint
 from bandit_envs.rules import IDS
 from bandit_envs.sb3 import BanditVecEnv, RegretCallback
 from helpers import ARM_IDS, BANDIT, CONVEX, CONVEX_IDS, EXPERTS, play, regrets

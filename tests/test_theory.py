@@ -11,7 +11,7 @@ from scipy import optimize, special, stats
 import bandit_agents as ba
 from bandit_agents import Rules
 from bandit_arena import compare
-from bandit_arena.homes import accepts
+from bandit_arena.experiments.homes import accepts
 from bandit_envs import Ball, Box, Simplex, Table
 from bandit_envs.adversaries import NAMED
 from bandit_envs.regret.kinds import Kind

@@ -11,8 +11,8 @@ from gymnasium.vector import AutoresetMode
 
 from bandit_agents import Uniform
 from bandit_envs import ArmStatistics, PointStatistics, RegretWrapper, Table, VectorRegretWrapper
-from bandit_envs.history import VECTOR_TWINS
 from bandit_envs.rules import IDS
+from bandit_envs.wrappers.statistics import VECTOR_TWINS
 from helpers import ARM_IDS, BANDIT, CONVEX, EXPERTS, GRADIENT, steps
 
 

@@ -1,24 +1,24 @@
 """Reference agents for the games of `bandit_envs`, and the base class for your own."""
 
-from bandit_agents.ada_hedge import AdaHedge
-from bandit_agents.adaptive_bgd import AdaptiveBGD
 from bandit_agents.agent import Agent, Feedback
-from bandit_agents.barrier import HazanLevy, SCRiBLe
-from bandit_agents.bgd import BGD
+from bandit_agents.bandits.epsilon_greedy import EpsilonGreedy
+from bandit_agents.bandits.exp3 import EXP3
+from bandit_agents.bandits.exp3_ix import EXP3IX
+from bandit_agents.bandits.exp3_p import EXP3P
+from bandit_agents.bandits.thompson import ThompsonSampling
+from bandit_agents.bandits.tsallis_inf import TsallisINF
+from bandit_agents.bandits.ucb1 import UCB1
 from bandit_agents.bound import Bound
-from bandit_agents.eg import EG
-from bandit_agents.epsilon_greedy import EpsilonGreedy
-from bandit_agents.exp3 import EXP3
-from bandit_agents.exp3_ix import EXP3IX
-from bandit_agents.exp3_p import EXP3P
-from bandit_agents.fixed_share import EXP3S, FixedShare
-from bandit_agents.leaders import FollowTheLeader, FollowThePerturbedLeader
-from bandit_agents.ogd import OGD
+from bandit_agents.convex.adaptive_bgd import AdaptiveBGD
+from bandit_agents.convex.barrier import HazanLevy, SCRiBLe
+from bandit_agents.convex.bgd import BGD
+from bandit_agents.convex.ogd import OGD
+from bandit_agents.convex.two_point_bgd import TwoPointBGD
+from bandit_agents.experts.ada_hedge import AdaHedge
+from bandit_agents.experts.eg import EG
+from bandit_agents.experts.fixed_share import EXP3S, FixedShare
+from bandit_agents.experts.leaders import FollowTheLeader, FollowThePerturbedLeader
 from bandit_agents.policy import as_policy
-from bandit_agents.thompson import ThompsonSampling
-from bandit_agents.tsallis_inf import TsallisINF
-from bandit_agents.two_point_bgd import TwoPointBGD
-from bandit_agents.ucb1 import UCB1
 from bandit_agents.uniform import Uniform
 from bandit_envs.rules import Rules
 

@@ -10,10 +10,10 @@ from bandit_agents.bound import Bound
 from bandit_agents.labels import spelt
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, Keys
-from bandit_envs.engine.fingerprint import fingerprint
 from bandit_envs.engine.randomness import Stream, seed_keys, stream
-from bandit_envs.envs import game_of, unknown_wrappers
-from bandit_envs.observation import Layout
+from bandit_envs.envs.single import game_of, unknown_wrappers
+from bandit_envs.game.observations import Layout
+from bandit_envs.inspection.fingerprint import fingerprint
 from bandit_envs.rules import FEEDBACKS, IDS, Rules
 from bandit_envs.text import safe_repr
 

@@ -11,12 +11,12 @@ from bandit_agents.agent import Agent, Feedback
 from bandit_agents.bound import Bound
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, zeros
-from bandit_envs.board import Seat
+from bandit_envs.core.projections import column_minima, copy
+from bandit_envs.core.view import Seat
 from bandit_envs.engine import Program, Stage, kernel
 from bandit_envs.engine.locks import Lock
 from bandit_envs.engine.randomness import Stream, stream
-from bandit_envs.envs import unknown_wrappers
-from bandit_envs.geometry import column_minima, copy
+from bandit_envs.envs.single import unknown_wrappers
 from bandit_envs.rules import Rules
 
 NEEDS_HORIZON = "Give the Rules a horizon, or set the agent's step sizes yourself."

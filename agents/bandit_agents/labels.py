@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_envs.engine.fingerprint import fingerprint
+from bandit_envs.inspection.fingerprint import fingerprint
 from bandit_envs.text import inert, safe_repr
 
 LONGEST = 48  # characters

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bandit_agents.agent import Agent
 from bandit_envs import checks
-from bandit_envs.observation import Layout, observation_space
+from bandit_envs.game.observations import Layout, observation_space
 from bandit_envs.rules import Rules
 
 

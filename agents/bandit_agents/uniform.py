@@ -1,13 +1,20 @@
 """The agent that learns nothing."""
 
 from bandit_agents.compiled import CompiledAgent, Kernels, reference
-from bandit_agents.sampling import Distribution
+from bandit_agents.steps.drawing import Distribution
 from bandit_envs.arrays import Floats, zeros
-from bandit_envs.board import Seat
+from bandit_envs.core.projections import (
+    BALL,
+    BOX,
+    SCRATCH_ROWS,
+    Geometry,
+    column_sums,
+    draw_directions,
+)
+from bandit_envs.core.view import Seat
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.engine.maths import exp
 from bandit_envs.engine.randomness import derive, exponential, uniform
-from bandit_envs.geometry import BALL, BOX, SCRATCH_ROWS, Geometry, column_sums, draw_directions
 from bandit_envs.rules import Rules
 
 

@@ -15,7 +15,7 @@ def main() -> None:
     try:
         app()
     except Exception as error:
-        from bandit_arena.blame import users_line
+        from bandit_arena.runner.blame import users_line
         from bandit_envs.text import inert
 
         expected = isinstance(error, ValueError | TypeError | OSError | ImportError | MemoryError)

@@ -56,7 +56,7 @@ def run(
     """Compare agents on one game: print the table, and write the plot, a CSV and a report."""
     given = dict(locals())
     from bandit_arena.cli import output, parsing
-    from bandit_arena.comparing import compare
+    from bandit_arena.experiments.compare import compare
 
     env = parsing.parse_game(given)
     players = parsing.parse_agents(agents) if agents else parsing.default_agents(env)
@@ -95,8 +95,8 @@ def sweep(
 ) -> None:
     """Vary one parameter: the log-log plot, and the exponent at which regret grows."""
     given = dict(locals())
-    from bandit_arena import sweeping
     from bandit_arena.cli import output, parsing
+    from bandit_arena.experiments import sweep as sweeping
 
     env = parsing.parse_game(given)
     points = [parsing.literal(text.strip()) for text in at.split(",")]
@@ -121,8 +121,8 @@ def bench(
 ) -> None:
     """Play the fixed suite. With no agents, every reference agent plays."""
     given = dict(locals())
-    from bandit_arena import suite
     from bandit_arena.cli import output, parsing
+    from bandit_arena.experiments import suite
 
     players = parsing.parse_agents(agents) if agents else None
     id = id and parsing.parse_id(id)
@@ -156,9 +156,9 @@ def worst_case(
 ) -> None:
     """Search for the adversary that hurts an agent most. By default, on 2 arms."""
     from bandit_arena.cli import output, parsing
-    from bandit_arena.files import check_empty, check_writable, write_atomically
-    from bandit_arena.homes import home_id, model_size
-    from bandit_arena.search.worst_case import find_worst_case
+    from bandit_arena.experiments.homes import home_id, model_size
+    from bandit_arena.experiments.search.worst_case import find_worst_case
+    from bandit_arena.output.writing import check_empty, check_writable, write_atomically
     from bandit_envs.rules import IDS
 
     player = parsing.parse_agent(agent)
@@ -191,8 +191,8 @@ def check(
     domain: Annotated[str | None, o.option("In a convex game: ball, box or simplex.")] = None,
 ) -> None:
     """Look for the usual mistakes in an agent."""
-    from bandit_arena.checking import check_agent
     from bandit_arena.cli import output, parsing
+    from bandit_arena.experiments.check import check_agent
 
     report = check_agent(
         parsing.parse_agent(agent), id and parsing.parse_id(id), domain=domain, raises=False

@@ -5,10 +5,10 @@ from pathlib import Path
 import pandas as pd
 
 from bandit_agents import BGD, EG, EXP3, Uniform
-from bandit_arena import plots, report
 from bandit_arena.cli import output
-from bandit_arena.comparing import enter, play_entries
-from bandit_arena.match import Match
+from bandit_arena.experiments.compare import enter, play_entries
+from bandit_arena.output import plots, report
+from bandit_arena.runner.scored_game import Match
 from bandit_envs.regret.kinds import Kind
 
 SEEDS = 100

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bandit_arena import tables
-from bandit_arena.results import Results, reuse_of
+from bandit_arena.output import tables
+from bandit_arena.output.results import Results, reuse_of
 from bandit_envs.adversaries import Adversary
-from bandit_envs.data.portfolio import Portfolio
-from bandit_envs.data.recorded import Recorded
+from bandit_envs.adversaries.recorded.base import Recorded
+from bandit_envs.adversaries.recorded.portfolio import Portfolio
 from bandit_envs.text import inert
 
 HOME = Path("bandit-results")

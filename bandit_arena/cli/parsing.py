@@ -16,11 +16,11 @@ from typing import Any
 import gymnasium
 
 from bandit_agents import AGENTS, Agent, Uniform
-from bandit_arena.blame import described, users_line
-from bandit_arena.comparing import own_label
-from bandit_arena.guarding import exits_caught
-from bandit_arena.homes import accepts
-from bandit_arena.models.trained import Trained
+from bandit_arena.experiments.compare import own_label
+from bandit_arena.experiments.homes import accepts
+from bandit_arena.runner.blame import described, users_line
+from bandit_arena.runner.guarding import exits_caught
+from bandit_arena.runner.players.trained import Trained
 from bandit_envs import checks
 from bandit_envs.adversaries import DATA, data_class
 from bandit_envs.rules import IDS

@@ -4,8 +4,9 @@ import importlib
 from typing import Any
 
 from bandit_envs import checks
-from bandit_envs.adversaries import adaptive, bernoulli, chase, fixed, moving, traps  # noqa: F401
+from bandit_envs.adversaries.arms import adaptive, bernoulli, killers  # noqa: F401
 from bandit_envs.adversaries.base import NAMED, Adversary
+from bandit_envs.adversaries.convex import chase, fixed, moving  # noqa: F401
 from bandit_envs.adversaries.custom import Custom
 
 __all__ = ["DATA", "NAMED", "Adversary", "Custom", "data_class", "make_adversary"]

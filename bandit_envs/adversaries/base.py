@@ -10,9 +10,9 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.arrays import Ints, Keys, zeros
-from bandit_envs.board import Row, Seat
+from bandit_envs.core.families import Form
+from bandit_envs.core.view import Row, Seat
 from bandit_envs.engine import Stage, kernel
-from bandit_envs.losses import Form
 from bandit_envs.rules import Rules
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from bandit_envs import checks
 from bandit_envs.adversaries.base import Adversary, Dealer
 from bandit_envs.adversaries.functions import LossFunctions, outside
 from bandit_envs.arrays import Keys
-from bandit_envs.board import Row, Seat
+from bandit_envs.core.view import Row, Seat
 from bandit_envs.engine import PythonStage
 from bandit_envs.engine.randomness import Stream, stream
 from bandit_envs.isolation.copies import Copies

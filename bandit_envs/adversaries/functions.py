@@ -8,7 +8,7 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.arrays import Floats
-from bandit_envs.board import Row, Seat
+from bandit_envs.core.view import Row, Seat
 from bandit_envs.rules import Rules, padded
 
 

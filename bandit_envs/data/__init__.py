@@ -1,1 +1,1 @@
-"""Adversaries that replay a user's data, and the reading of that data."""
+"""Reads tables from files, DataFrames and arrays."""

@@ -17,7 +17,7 @@ from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 from numba.extending import register_jitable
 
-from bandit_envs.engine.fingerprint import fingerprint
+from bandit_envs.inspection.fingerprint import fingerprint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

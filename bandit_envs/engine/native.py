@@ -19,7 +19,7 @@ from numba.np.arrayobj import populate_array
 
 from bandit_envs.arrays import Ints
 from bandit_envs.engine.compiler import OPTIONS, DiskCache
-from bandit_envs.engine.fingerprint import fingerprint
+from bandit_envs.inspection.fingerprint import fingerprint
 
 WORD = ir.IntType(64)
 # A scalar's type, an array's (dtype, ndim, last axis is 1), or a tuple's (class, members).

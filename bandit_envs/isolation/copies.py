@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from bandit_envs import checks
-from bandit_envs.engine import generators
+from bandit_envs.inspection import generators
 from bandit_envs.isolation.snapshot import Snapshot
 from bandit_envs.isolation.watching import Watch
 

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bandit_envs.engine.generators import Maker, maker_of
-from bandit_envs.engine.origins import is_library, is_resource
+from bandit_envs.inspection.generators import Maker, maker_of
+from bandit_envs.inspection.origins import is_library, is_resource
 from bandit_envs.isolation import views
 
 DICT_VIEWS = {

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_envs.engine.origins import package_of
+from bandit_envs.inspection.origins import package_of
 from bandit_envs.isolation.freezing import Blank, Freezer, Thawer, is_code
 from bandit_envs.isolation.isolated import TURN, Isolated
 from bandit_envs.isolation.variables import UNSET, UsersCode, Variable

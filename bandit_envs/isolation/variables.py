@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-from bandit_envs.engine.names import Names, names_in
-from bandit_envs.engine.origins import OUR_PACKAGES, is_library, package_of
+from bandit_envs.inspection.names import Names, names_in
+from bandit_envs.inspection.origins import OUR_PACKAGES, is_library, package_of
 
 IMMUTABLE_TYPE = 1 << 8  # the flag of a class that was written in C
 

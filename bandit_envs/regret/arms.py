@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bandit_envs.arrays import Floats, zeros
-from bandit_envs.board import Row, Seat
+from bandit_envs.core.projections import column_minima
+from bandit_envs.core.view import Row, Seat
 from bandit_envs.engine import Stage, kernel
-from bandit_envs.game import Game
-from bandit_envs.geometry import column_minima
+from bandit_envs.game.batch import Game
 from bandit_envs.regret.floors import Floor
 from bandit_envs.regret.hindsight import ClosedForm, Marks
 

@@ -7,9 +7,9 @@ in which the totals differ.
 from typing import NamedTuple
 
 from bandit_envs.arrays import Floats, zeros
-from bandit_envs.board import Row, Seat
+from bandit_envs.core.projections import column_minima
+from bandit_envs.core.view import Row, Seat
 from bandit_envs.engine import kernel
-from bandit_envs.geometry import column_minima
 from bandit_envs.regret.hindsight import Marks
 
 

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bandit_envs.arrays import Floats, Ints, zeros
-from bandit_envs.board import Row, Seat
+from bandit_envs.core.families import LINEAR, Form, evaluate
+from bandit_envs.core.projections import inner_products
+from bandit_envs.core.view import Row, Seat
 from bandit_envs.engine import Stage, kernel
-from bandit_envs.game import Game
-from bandit_envs.game_setup import Setup
-from bandit_envs.geometry import inner_products
-from bandit_envs.losses import LINEAR, Form, evaluate
+from bandit_envs.game.batch import Game
+from bandit_envs.game.spec import Setup
 from bandit_envs.regret import arms, floors, points
 from bandit_envs.regret.hindsight import (
     CURVE_POINTS,

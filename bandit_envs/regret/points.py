@@ -6,11 +6,11 @@ A sum of t such losses is t times the loss of their mean row, plus a constant.
 from typing import Any, NamedTuple
 
 from bandit_envs.arrays import Floats, zeros
-from bandit_envs.board import Row
+from bandit_envs.core.families import LINEAR, QUADRATIC, Form, evaluate
+from bandit_envs.core.projections import SCRATCH_ROWS, Geometry, linear_min, project
+from bandit_envs.core.view import Row
 from bandit_envs.engine import Stage, kernel
-from bandit_envs.game import Game
-from bandit_envs.geometry import SCRATCH_ROWS, Geometry, linear_min, project
-from bandit_envs.losses import LINEAR, QUADRATIC, Form, evaluate
+from bandit_envs.game.batch import Game
 from bandit_envs.regret.hindsight import ClosedForm, Marks
 
 

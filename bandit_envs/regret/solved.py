@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from bandit_envs.adversaries.functions import LossFunctions, value_and_gradient
+from bandit_envs.adversaries.recorded.base import Recorded
 from bandit_envs.arrays import Floats
-from bandit_envs.data.recorded import Recorded
-from bandit_envs.game_setup import Setup
-from bandit_envs.losses import ABSOLUTE, HINGE, link, slope
+from bandit_envs.core.families import ABSOLUTE, HINGE, link, slope
+from bandit_envs.game.spec import Setup
 from bandit_envs.regret import solver
 from bandit_envs.regret.hindsight import Best, Hindsight
 from bandit_envs.regret.solver import Solution

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import optimize
 
 from bandit_envs.arrays import Floats
-from bandit_envs.domains import Domain
+from bandit_envs.core.domains import Domain
 from bandit_envs.regret.hindsight import allowed_gap
 
 Objective = Callable[[Floats], tuple[float, Floats]]

@@ -1,0 +1,1 @@
+"""Agents that see the loss of one arm."""

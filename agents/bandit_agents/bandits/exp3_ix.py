@@ -1,0 +1,71 @@
+"""EXP3 with implicit exploration."""
+
+import math
+
+from bandit_agents.bandits.exp3 import add_estimate
+from bandit_agents.bound import Bound
+from bandit_agents.compiled import Kernels, reference
+from bandit_agents.steps.tuning import RateTuned
+from bandit_agents.steps.weights import Weights, softmin_after_pull
+from bandit_envs import checks
+from bandit_envs.core.view import Seat
+from bandit_envs.engine import Stage, kernel
+from bandit_envs.rules import Rules
+
+
+@kernel
+def add_cautious_estimate(t: int, seat: Seat, w: Weights) -> None:
+    add_estimate(t, seat, w.p, w.eta[0] / 2, w)
+
+
+@reference
+class EXP3IX(RateTuned):
+    """EXP3-IX: EXP3 with the estimate y / (p + eta/2), whose small bias removes the heavy tail.
+
+    With the default eta = sqrt(2 ln(K+1) / (K T)) and losses in [0, 1], realised regret is at most
+    sqrt(8 T K ln(K+1)) + sqrt(T K / (2 ln(K+1))) ln(1/z) + ln((K+1)/z) with probability 1 - z,
+    against an oblivious adversary (Lattimore and Szepesvari 2020, Theorem 12.1). No bound is
+    reported for other rates.
+
+    Args:
+        eta: The learning rate, in the user's units.
+        anytime: Use eta_t = sqrt(ln K / (K t)).
+        confidence: 1 - z. It changes the bound reported, and not the play.
+
+    Example:
+        The loss counts as 1 / (1/2 + 1/2), so the weights become 1/e and 1.
+
+        >>> agent = EXP3IX(eta=1.0)
+        >>> agent.reset(Rules(n_arms=2))
+        >>> agent.update(action=0, reward=-1.0)
+        >>> agent.probabilities.round(4)
+        array([0.2689, 0.7311])
+    """
+
+    confidence: float = 0.95
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checks.real("confidence", self.confidence, 0, 1 - 1e-12)
+
+    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
+        k, anytime = rules.size, self.is_anytime(rules)
+        if self.eta is not None:
+            eta = self.eta * rules.span
+        else:
+            eta = math.sqrt(
+                math.log(k) / k if anytime else 2 * math.log(k + 1) / (k * rules.known("horizon"))
+            )
+        w = Weights.fresh(seat, eta)
+        reweigh = w.reweighed(True) if anytime else [Stage(softmin_after_pull, seat, w)]
+        return w.p.sampled(seat, [Stage(add_cautious_estimate, seat, w), *reweigh])
+
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        if self.eta is not None or self.anytime:
+            return None
+        size, spread = rules.size * horizon, math.log(rules.size + 1)
+        doubt = -math.log(1 - self.confidence)
+        value = (
+            math.sqrt(8 * size * spread) + math.sqrt(size / (2 * spread)) * doubt + spread + doubt
+        )
+        return Bound(rules.span * value, "realised", "oblivious", self.confidence)

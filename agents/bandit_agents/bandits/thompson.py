@@ -1,0 +1,88 @@
+"""Thompson sampling with Beta posteriors."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bandit_agents.compiled import CompiledAgent, Kernels, reference, scaled_loss
+from bandit_agents.steps.drawing import Scores, pick_least
+from bandit_envs.arrays import Floats, filled
+from bandit_envs.core.view import Seat
+from bandit_envs.engine import Stage, kernel
+from bandit_envs.engine.maths import log
+from bandit_envs.engine.randomness import derive, exponential, normals, uniform
+from bandit_envs.rules import Rules
+
+
+class Posterior(NamedTuple):
+    """Arm i's mean loss is believed to be Beta(ones[i], noughts[i])."""
+
+    ones: Floats
+    noughts: Floats
+
+
+@kernel
+def count_outcome(t: int, seat: Seat, belief: Posterior) -> None:
+    """A loss y counts as a 1 with probability y."""
+    for run in range(len(seat.arm)):
+        arm = np.uint64(seat.arm[run])
+        one = uniform(seat.keys[run], t * (len(belief.ones) + 1)) < scaled_loss(seat, run)
+        belief.ones[arm, run] += one
+        belief.noughts[arm, run] += 1 - one
+
+
+@kernel
+def try_gamma(shape: float, normal: float, slack: float) -> float:
+    """One try at a Gamma(shape) draw by Marsaglia and Tsang's method; negative if rejected."""
+    d = shape - 1 / 3
+    root = 1 + normal / math.sqrt(9 * d)
+    v = max(root * root * root, 1e-300)
+    return d * v if -slack < normal * normal / 2 + d * (1 - v + log(v)) else -1.0
+
+
+@kernel
+def try_beta(key: Any, a: float, b: float) -> float:
+    """One try at a Beta(a, b) draw, as a ratio of gammas; negative if rejected."""
+    first, second = normals(key, 0)
+    x, y = try_gamma(a, first, exponential(key, 2)), try_gamma(b, second, exponential(key, 3))
+    return x / (x + y) if min(x, y) > 0 else -1.0
+
+
+@kernel
+def sample_beliefs(t: int, belief: Posterior, seat: Seat, draws: Scores) -> None:
+    n_arms, runs = draws.values.shape
+    for arm in range(n_arms):
+        a, b, counter = belief.ones[arm], belief.noughts[arm], t * (n_arms + 1) + arm + 1
+        for run in range(runs):
+            draws.values[arm, run] = try_beta(derive(seat.keys[run], counter), a[run], b[run])
+        for run in range(runs):  # a few are rejected; this loop cannot vectorise, so it is apart
+            if draws.values[arm, run] < 0:
+                key = derive(seat.keys[run], counter)
+                while draws.values[arm, run] < 0:
+                    key = derive(key, 4)
+                    draws.values[arm, run] = try_beta(key, a[run], b[run])
+
+
+@reference
+class ThompsonSampling(CompiledAgent):
+    """Thompson sampling: draw each arm's mean loss from its Beta posterior, and pull the least.
+
+    A foil: it assumes i.i.d. losses, and reports no bound. Its distribution has no simple form, so
+    `probabilities` is None.
+
+    Example:
+        >>> agent = ThompsonSampling()
+        >>> agent.reset(Rules(n_arms=2), seed=0)
+        >>> for _ in range(50):
+        ...     agent.update(action=0, reward=-1.0)
+        ...     agent.update(action=1, reward=0.0)
+        >>> agent.act()
+        1
+    """
+
+    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
+        shape = seat.probabilities.shape
+        belief, draws = Posterior(filled(1, *shape), filled(1, *shape)), Scores.empty(seat)
+        choose = [Stage(sample_beliefs, belief, seat, draws), Stage(pick_least, draws, seat)]
+        return Kernels(choose, [Stage(count_outcome, seat, belief)])

@@ -1,0 +1,96 @@
+"""Tsallis-INF, which is optimal against adversaries and on stochastic games at once."""
+
+import math
+
+from bandit_agents.bandits.exp3 import add_estimate
+from bandit_agents.bound import Bound
+from bandit_agents.compiled import Kernels, reference, scaled_loss
+from bandit_agents.steps.drawing import NEVER, ImportanceWeighted, add_up, probability
+from bandit_agents.steps.weights import Weights, decay
+from bandit_envs import checks
+from bandit_envs.arrays import Floats, zeros
+from bandit_envs.core.projections import column_minima, fill
+from bandit_envs.core.view import Seat
+from bandit_envs.engine import Stage, kernel
+from bandit_envs.rules import Rules
+
+NEWTON_STEPS = 50
+
+
+@kernel
+def add_centred_estimate(t: int, seat: Seat, w: Weights) -> None:
+    """Estimate y - B rather than y, with B = 1/2 for every arm that is likely enough."""
+    for arm in range(w.totals.shape[0]):
+        for run in range(w.totals.shape[1]):
+            p = probability(w.p, arm, run)
+            centre = 0.5 if p >= w.eta[run] ** 2 else 0.0
+            pulled = arm == seat.arm[run]
+            w.totals[arm, run] += centre + pulled * (scaled_loss(seat, run) - centre) / (p + NEVER)
+
+
+@kernel
+def solve(t: int, w: Weights, x: Floats, cubes: Floats) -> None:
+    """p(i) = 4 / (eta (L(i) - x))^2, with x found by Newton's method so that p sums to 1."""
+    n_arms, runs = w.totals.shape
+    eta = w.eta[0]
+    column_minima(w.totals, w.floor)
+    fill(x, -2 / eta)  # from here x only falls, so it cannot cross the pole at the least total
+    for _ in range(NEWTON_STEPS):
+        fill(cubes, 0.0)
+        for arm in range(n_arms):
+            for run in range(runs):
+                root = 2 / (eta * (w.totals[arm, run] - w.floor[run] - x[run]))
+                w.p.weights[arm, run] = root * root
+                cubes[run] += root * root * root
+        add_up(w.p)
+        moving = False
+        for run in range(runs):
+            excess = w.p.total[run] - 1
+            moving |= excess >= 1e-12
+            x[run] -= (excess >= 1e-12) * excess / (eta * cubes[run])
+        if not moving:
+            break
+
+
+@reference
+class TsallisINF(ImportanceWeighted):
+    """Tsallis-INF: follow the regularised leader with the 1/2-Tsallis entropy. Needs no horizon.
+
+    For losses in [0, 1], pseudo-regret is at most 2 sqrt(K T) + 14 K ln T + 16, and grows only
+    like ln T on stochastic games (Zimmert and Seldin 2021, Theorem 1, which prints 10 K; its proof
+    is reported to give 14 K).
+
+    Args:
+        reduced_variance: Use the centred estimate with eta_t = 4 / sqrt(t). If False, use EXP3's
+            estimate with eta_t = 2 / sqrt(t), for pseudo-regret 4 sqrt(K T) + 1.
+
+    Example:
+        L = (2, 0) and eta = sqrt(2) give p = (2 / (2 - x)^2, 2 / x^2), at x = -1.542.
+
+        >>> agent = TsallisINF(reduced_variance=False)
+        >>> agent.reset(Rules(n_arms=2))
+        >>> agent.update(action=0, reward=-1.0)
+        >>> agent.probabilities.round(3)
+        array([0.159, 0.841])
+    """
+
+    reduced_variance: bool = True
+
+    def __post_init__(self) -> None:
+        checks.flag("reduced_variance", self.reduced_variance)
+
+    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
+        eta, runs = 4.0 if self.reduced_variance else 2.0, len(seat.arm)
+        w = Weights.fresh(seat, eta)
+        if self.reduced_variance:
+            estimate = Stage(add_centred_estimate, seat, w)
+        else:
+            estimate = Stage(add_estimate, seat, w.p, 0.0, w)
+        return w.p.sampled(
+            seat, [estimate, Stage(decay, eta, w), Stage(solve, w, zeros(runs), zeros(runs))]
+        )
+
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        root = math.sqrt(rules.size * horizon)
+        centred = 2 * root + 14 * rules.size * math.log(horizon) + 16
+        return Bound(rules.span * (centred if self.reduced_variance else 4 * root + 1), "pseudo")

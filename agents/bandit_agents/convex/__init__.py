@@ -1,0 +1,1 @@
+"""Agents that play a point of a convex set."""

@@ -1,0 +1,72 @@
+"""Projected online gradient descent."""
+
+import math
+
+from bandit_agents.bound import Bound, best_eta, trade_off
+from bandit_agents.compiled import Kernels, reference
+from bandit_agents.steps.descent import Walker, descend
+from bandit_agents.steps.tuning import RateTuned
+from bandit_envs.core.projections import copy, fill
+from bandit_envs.core.view import Seat
+from bandit_envs.engine import Stage, kernel
+from bandit_envs.rules import Rules
+
+
+@kernel
+def play(t: int, walker: Walker, seat: Seat) -> None:
+    copy(walker.v, seat.points[0])
+
+
+@kernel
+def learn(t: int, walker: Walker, eta: float, anytime: bool, seat: Seat) -> None:
+    fill(walker.step, eta / math.sqrt(t + 1) if anytime else eta)
+    descend(walker, seat.revealed, 0.0)
+
+
+@reference
+class OGD(RateTuned):
+    """Online gradient descent: start at the centre, step against the gradient and project.
+
+    With gradients of norm at most G and outer radius R, regret is at most
+    R^2 / (2 eta) + eta G^2 T / 2 in every run. The default eta = R / (G sqrt(T)) makes that
+    R G sqrt(T).
+
+    Args:
+        eta: The step size, in the user's units.
+        anytime: Use eta_t = D / (G sqrt(2 t)), with D the diameter, for regret D G sqrt(2 T).
+
+    Example:
+        >>> from bandit_envs import Ball
+        >>> agent = OGD(eta=0.5)
+        >>> agent.reset(Rules(domain=Ball(2), feedback="gradient"))
+        >>> agent.update(agent.act(), reward=0.0, gradient=[6, -8])
+        >>> agent.act()
+        array([-0.6,  0.8])
+    """
+
+    needs, convex = "gradient", True
+    randomised = False
+
+    def learning_rate(self, rules: Rules) -> float:
+        if self.eta is not None:
+            return self.eta
+        domain, g = rules.known("domain"), rules.known("lipschitz", "Pass eta.")
+        if self.is_anytime(rules):
+            return best_eta(domain.diameter**2 / 2, g**2)
+        return best_eta(domain.outer_radius**2 / 2, g**2 * rules.known("horizon") / 2)
+
+    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
+        walker = Walker.at_centre(rules.known("domain"), seat)
+        step = Stage(learn, walker, self.learning_rate(rules), self.is_anytime(rules), seat)
+        return Kernels([Stage(play, walker, seat)], [step])
+
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        if rules.lipschitz is None:
+            return None
+        domain, g = rules.known("domain"), rules.lipschitz
+        if self.is_anytime(rules):
+            value = domain.diameter * g * math.sqrt(2 * horizon)
+        else:
+            variance = g**2 * horizon / 2
+            value = trade_off(domain.outer_radius**2 / 2, self.learning_rate(rules), variance)
+        return Bound(value, "realised", confidence=1)

@@ -1,0 +1,92 @@
+"""Gradient descent on a two-point estimate of the gradient."""
+
+import math
+
+from bandit_agents.bound import Bound, best_eta, trade_off
+from bandit_agents.compiled import NEEDS_HORIZON, CompiledAgent, Kernels, reference
+from bandit_agents.steps.descent import Walker, check_reach, descend, explore, offset, shape_of
+from bandit_envs import checks
+from bandit_envs.core.view import Seat
+from bandit_envs.engine import Stage, kernel
+from bandit_envs.rules import Rules
+
+
+@kernel
+def explore_both_ways(t: int, walker: Walker, delta: float, seat: Seat) -> None:
+    explore(t, walker, delta, seat)
+    offset(walker, -delta, seat.points[1])
+
+
+@kernel
+def learn(
+    t: int, walker: Walker, d: int, eta: float, delta: float, alpha: float, seat: Seat
+) -> None:
+    """Step against g = (d / (2 delta)) (y+ - y-) u."""
+    for run in range(len(seat.loss)):
+        walker.step[run] = eta * d / (2 * delta) * (seat.revealed[0, run] - seat.revealed[1, run])
+    descend(walker, walker.u, alpha)
+
+
+@reference
+class TwoPointBGD(CompiledAgent):
+    """Two-point BGD: play v + delta u and v - delta u, and take their difference as the slope.
+
+    The difference shrinks with delta, so the estimate stays small: its mean square is at most G^2,
+    with G = L d / sqrt(max(d - 1, 1)). With eta = R / (G sqrt(T)) and
+    delta = r R / ((r + R) sqrt(T)), pseudo-regret is at most R (G + L) sqrt(T). Both values must
+    come from the same function: independent noise on them would be amplified by 1 / delta.
+
+    Args:
+        eta: The step size, in the user's units.
+        delta: The radius of exploration.
+
+    Example:
+        On f(w) = 1/2 + w/2 the estimate is the slope itself, so v moves to -eta / 2.
+
+        >>> from bandit_envs import Ball
+        >>> agent = TwoPointBGD(eta=0.2, delta=0.1)
+        >>> agent.reset(Rules(domain=Ball(1), feedback="two-point"))
+        >>> points = agent.act()
+        >>> agent.update(points, reward=-0.5, values=0.5 + points / 2)
+        >>> print(agent.act().mean().round(6))
+        -0.1
+    """
+
+    needs, convex = "two-point", True
+    eta: float | None = None
+    delta: float | None = None
+
+    def __post_init__(self) -> None:
+        self.eta, self.delta = (
+            checks.positive("eta", self.eta),
+            checks.positive("delta", self.delta),
+        )
+
+    def variance(self, rules: Rules) -> float:
+        """G^2 T / 2."""
+        d, lipschitz = rules.known("domain").degrees, rules.known("lipschitz", "Pass eta.")
+        return float(
+            (lipschitz * d) ** 2 / max(d - 1, 1) * rules.known("horizon", NEEDS_HORIZON) / 2
+        )
+
+    def steps(self, rules: Rules) -> tuple[float, float, float]:
+        """(eta, delta, alpha)."""
+        _, r, big_r = shape_of(rules.known("domain"))
+        delta = self.delta or r * big_r / (r + big_r) / math.sqrt(
+            rules.known("horizon", NEEDS_HORIZON)
+        )
+        check_reach(delta, delta / r, rules.known("domain"))
+        return self.eta or best_eta(big_r**2 / 2, self.variance(rules)), delta, delta / r
+
+    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
+        domain, (eta, delta, alpha) = rules.known("domain"), self.steps(rules)
+        walker = Walker.at_centre(domain, seat)
+        step = Stage(learn, walker, domain.degrees, eta, delta, alpha, seat)
+        return Kernels([Stage(explore_both_ways, walker, delta, seat)], [step])
+
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        if rules.lipschitz is None:
+            return None
+        (eta, delta, alpha), big_r = self.steps(rules), rules.known("domain").outer_radius
+        blur = rules.lipschitz * (delta + alpha * big_r) * horizon
+        return Bound(trade_off(big_r**2 / 2, eta, self.variance(rules)) + blur, "pseudo")

@@ -1,0 +1,1 @@
+"""Agents that see every expert's loss."""

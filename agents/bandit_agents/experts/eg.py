@@ -1,0 +1,81 @@
+"""Exponentiated Gradient, also called Hedge."""
+
+import math
+
+from bandit_agents.bound import Bound, best_eta, trade_off
+from bandit_agents.compiled import Kernels, reference
+from bandit_agents.steps.drawing import publish
+from bandit_agents.steps.tuning import RateTuned
+from bandit_agents.steps.weights import Weights, add_revealed
+from bandit_envs.core.projections import copy
+from bandit_envs.core.view import Seat
+from bandit_envs.engine import Stage, kernel
+from bandit_envs.rules import Rules
+
+
+@reference
+class EG(RateTuned):
+    """Exponentiated Gradient: weigh each expert by exp(-eta times its total loss so far).
+
+    On experts it draws one by those weights. On the simplex it plays the weights as its point,
+    and gradients take the place of losses.
+
+    For losses (or gradients) in [0, 1], mixture regret is at most ln K / eta + eta T / 8 in every
+    run, against any adversary. The default eta = sqrt(8 ln K / T) makes that sqrt(T ln K / 2).
+
+    Args:
+        eta: The learning rate, in the user's units.
+        anytime: Use eta_t = 2 sqrt(ln K / t), for regret sqrt(T ln K) at every T.
+
+    Example:
+        >>> agent = EG(eta=1.0)
+        >>> agent.reset(Rules(n_arms=3, feedback="full", loss_bounds=(0, 3)))
+        >>> agent.update(action=0, reward=0.0, losses=[0, 1, 3])
+        >>> agent.probabilities.round(4)
+        array([0.7054, 0.2595, 0.0351])
+    """
+
+    needs, convex = "full", None
+
+    def feedback_needed(self, rules: Rules) -> str:
+        return "gradient" if rules.convex else "full"
+
+    def learning_rate(self, rules: Rules) -> float:
+        if self.eta is not None:
+            return self.eta
+        if self.is_anytime(rules):
+            return 2 * math.sqrt(math.log(rules.size)) / width(rules)
+        return best_eta(math.log(rules.size), rules.known("horizon") / 8) / width(rules)
+
+    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
+        w = Weights.fresh(seat, self.learning_rate(rules))
+        learn = [Stage(add_revealed, seat, 0.0, w), *w.reweighed(self.is_anytime(rules))]
+        if rules.domain is None:
+            return w.p.sampled(seat, learn)
+        if rules.domain.name != "simplex":
+            raise ValueError("EG plays the simplex. Pass domain='simplex', or use OGD.")
+        weights = Stage(publish, w.p, seat)
+        return Kernels([weights, Stage(play_the_weights, seat)], learn, [weights])
+
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        if rules.convex and not (rules.gradient_spread or rules.gradient_bounds):
+            return None
+        if self.is_anytime(rules):
+            value = math.sqrt(horizon * math.log(rules.size))
+        else:
+            eta = self.learning_rate(rules) * width(rules)
+            value = trade_off(math.log(rules.size), eta, horizon / 8)
+        return Bound(width(rules) * value, "realised" if rules.convex else "mixture", confidence=1)
+
+
+def width(rules: Rules) -> float:
+    """The range of the numbers that EG adds up in one round."""
+    if rules.convex and rules.gradient_spread:
+        return rules.gradient_spread
+    low, high = rules.known("gradient_bounds" if rules.convex else "loss_bounds", "Pass eta.")
+    return float(high - low)
+
+
+@kernel
+def play_the_weights(t: int, seat: Seat) -> None:
+    copy(seat.probabilities, seat.points[0])

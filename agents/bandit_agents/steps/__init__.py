@@ -1,0 +1,1 @@
+"""The steps that the agents share: draw, estimate, reweigh and descend."""

@@ -1,0 +1,59 @@
+"""What the gradient methods share: a point v that takes projected steps."""
+
+from typing import NamedTuple
+
+from bandit_envs.arrays import Floats, filled, zeros
+from bandit_envs.core.domains import Domain
+from bandit_envs.core.projections import SCRATCH_ROWS, Geometry, draw_directions, project
+from bandit_envs.core.view import Seat
+from bandit_envs.engine import kernel
+
+
+class Walker(NamedTuple):
+    domain: Geometry
+    v: Floats  # (dim, runs), starting at the centre
+    u: Floats  # (dim, runs): the latest random direction
+    step: Floats  # (runs,)
+    scratch: Floats
+
+    @classmethod
+    def at_centre(cls, domain: Domain, seat: Seat) -> "Walker":
+        dim, runs = domain.dim, len(seat.loss)
+        v = filled(domain.centre[:, None], dim, runs)
+        return cls(domain.geometry, v, zeros(dim, runs), zeros(runs), zeros(SCRATCH_ROWS, runs))
+
+
+@kernel
+def descend(walker: Walker, direction: Floats, alpha: float) -> None:
+    """v = the projection of v - step * direction onto the domain shrunk by 1 - alpha."""
+    for i in range(walker.v.shape[0]):
+        for run in range(walker.v.shape[1]):
+            walker.v[i, run] -= walker.step[run] * direction[i, run]
+    project(walker.domain, alpha, walker.v, walker.scratch)
+
+
+@kernel
+def explore(t: int, walker: Walker, delta: float, seat: Seat) -> None:
+    """Draw a unit vector u and play v + delta u."""
+    draw_directions(walker.domain, seat.keys, t, walker.u, walker.scratch)
+    offset(walker, delta, seat.points[0])
+
+
+@kernel
+def offset(walker: Walker, delta: float, out: Floats) -> None:
+    for i in range(walker.v.shape[0]):
+        for run in range(walker.v.shape[1]):
+            out[i, run] = walker.v[i, run] + delta * walker.u[i, run]
+
+
+def shape_of(domain: Domain) -> tuple[int, float, float]:
+    """(d, r, R). A lone point has d = 0 and cannot move; radii of 1 spare it a division by 0."""
+    return domain.degrees, domain.inner_radius or 1.0, domain.outer_radius or 1.0
+
+
+def check_reach(delta: float, alpha: float, domain: Domain) -> None:
+    if delta > alpha * shape_of(domain)[1] * (1 + 1e-12) or alpha > 1:
+        raise ValueError(
+            f"delta={delta:g} would leave the {domain.name}: it must be at most alpha r, where "
+            f"alpha <= 1 and the inner radius r is {domain.inner_radius:g}. Lower delta."
+        )

@@ -1,0 +1,293 @@
+"""`check_agent`: finds the usual mistakes in an agent that someone wrote."""
+
+import dataclasses
+import pickle
+import random
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+
+from bandit_agents.agent import Agent, reset_apart
+from bandit_agents.compiled import is_reference
+from bandit_arena.experiments.compare import compare, labelled, own_label
+from bandit_arena.experiments.growth import Trap, judge_growth, traps_for
+from bandit_arena.experiments.homes import accepts, home_id
+from bandit_arena.runner.auditing import NotRepeatable
+from bandit_arena.runner.blame import described
+from bandit_arena.runner.guarding import TriedToExit, isolated
+from bandit_envs import checks
+from bandit_envs.core.domains import DOMAINS
+from bandit_envs.envs.single import game_of
+from bandit_envs.isolation import Snapshot
+from bandit_envs.rules import IDS, Rules
+from bandit_envs.text import inert
+
+SHORT, LONG = 1000, 1_000_000  # horizons
+
+
+class Finding(NamedTuple):
+    name: str
+    passed: bool
+    seen: str
+    cause: str = ""  # the likely cause of a failure
+
+    def __str__(self) -> str:
+        verdict = f"{'ok' if self.passed else 'FAILED':6}  {self.name}: {inert(self.seen)}"
+        return verdict + f"\n        Likely cause: {self.cause}" * (not self.passed)
+
+
+@dataclasses.dataclass(frozen=True)
+class Report:
+    """What `check_agent` found. It is true if every check passed."""
+
+    title: str
+    findings: list[Finding]
+
+    @property
+    def failures(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.passed]
+
+    def __bool__(self) -> bool:
+        return not self.failures
+
+    def __repr__(self) -> str:
+        return "\n".join([self.title, *map(str, self.findings)])
+
+
+class AgentCheckError(AssertionError):
+    """An agent failed a check. `report` holds every finding."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(report)
+        self.report = report
+
+
+class Fault(Exception):
+    """Raised inside a check with (what was seen, the likely cause)."""
+
+
+def check_agent(
+    agent: Agent, id: str | None = None, *, domain: str | None = None, raises: bool = True
+) -> Report:
+    """Check the interface, seeding, actions, probabilities, long runs, and regret against traps.
+
+    Args:
+        agent: The agent, which is left untouched.
+        id: The game to check it on. By default, the one that gives the feedback it needs.
+        domain: In a convex game, "ball", "box" or "simplex". By default, the first that it accepts.
+        raises: Whether a failure raises `AgentCheckError`. Otherwise the report is returned.
+    """
+    if not isinstance(labelled([agent]).popitem()[1], Agent):
+        raise TypeError(f"{agent!r} is not an agent. Subclass bandit_agents.Agent.")
+    id = checks.one_of("id", id, IDS) if id else home_id(agent)
+    env = short_game(agent, id, domain)
+    with np.errstate(all="ignore"):  # an overflow is judged by what it does
+        findings = [attempt("interface", check_interface, agent, env)]
+        if findings[0].passed:
+            actions = (
+                ("feasible actions", check_points)
+                if IDS[id][0]
+                else ("probabilities", check_probabilities)
+            )
+            for name, check in [
+                ("seeding", check_seeding),
+                actions,
+                ("long runs", check_long_runs),
+            ]:
+                findings.append(attempt(name, check, agent, env))
+            for trap in traps_for(agent, env):
+                findings.append(attempt(f"regret on {trap.name}", check_trap, agent, trap))
+    report = Report(f"{own_label(agent)} on {id}", findings)
+    if raises and not report:
+        raise AgentCheckError(report)
+    return report
+
+
+def attempt(name: str, check: Callable[..., str], agent: Agent, game: Any) -> Finding:
+    """Make one check, on a copy of the agent and of all the state that it shares."""
+    try:
+        with isolated(Snapshot([agent]), seed=0) as own:
+            return Finding(name, True, check(own.roots[0], game))
+    except Fault as fault:
+        return Finding(name, False, *fault.args)
+    except Exception as error:
+        seen = described(error)
+        return Finding(name, False, seen, likely_cause(error, seen))
+
+
+def likely_cause(error: Exception, seen: str) -> str:
+    if isinstance(error, TriedToExit):
+        return "a call to sys.exit or the like. An agent returns, or raises an error."
+    if isinstance(error, NotRepeatable):
+        return "randomness that does not come from self.rng."
+    if isinstance(error, ArithmeticError) or "nan" in seen.lower().split() or "NaN" in seen:
+        return OVERFLOW
+    return "a slip in start, choose or learn."
+
+
+def twin(agent: Agent) -> Any:
+    """Another agent like it, which shares its class and its globals."""
+    return Snapshot([agent]).copy(key=0).roots[0]
+
+
+OVERFLOW = (
+    "weights that overflow or underflow. Keep the total losses, and subtract their minimum before "
+    "taking exp."
+)
+
+
+def short_game(agent: Agent, id: str, domain: str | None) -> Any:
+    if not IDS[id][0]:
+        return gymnasium.make(id, n_arms=3, horizon=SHORT, adversary={"name": "gap", "gap": 0.3})
+    names = [domain] if domain else DOMAINS
+    envs = [
+        gymnasium.make(id, domain=name, dim=2 + (name == "simplex"), horizon=SHORT)
+        for name in names
+    ]
+    return next((env for env in envs if accepts(agent, env)), envs[0])
+
+
+def rounds(player: Agent, env: Any, seed: int) -> Iterator[Any]:
+    """The hand-written loop, pausing with each action before it is played."""
+    (observation, _), done, t = env.reset(seed=0), False, 0
+    reset_apart(player, env, seed)
+    try:
+        while not done:
+            action = player.act(observation)
+            yield action
+            observation, reward, done, _, _ = env.step(action)
+            player.update(action, reward, observation)
+            t += 1
+    except Exception as error:
+        error.add_note(f"(In round {t} of {game_of(env).rules.horizon}.)")
+        raise
+
+
+def check_interface(agent: Agent, env: Any) -> str:
+    return f"played {len(list(rounds(twin(agent), env, 0)))} rounds"
+
+
+def check_seeding(agent: Agent, env: Any) -> str:
+    def global_state() -> tuple[Any, ...]:
+        numpy_state: Any = np.random.get_state()  # noqa: NPY002
+        return random.getstate(), numpy_state[1].tobytes(), numpy_state[2]
+
+    player, before = twin(agent), global_state()
+    first = np.array(list(rounds(player, env, 0)))
+    if global_state() != before:
+        raise Fault(
+            "playing changed the global random state",
+            "a call to np.random or random. Draw from self.rng.",
+        )
+    if not np.array_equal(first, list(rounds(twin(agent), env, 0))):
+        raise Fault(
+            "two fresh agents played differently on one seed",
+            "an unseeded generator, or state shared through the class. Draw from self.rng.",
+        )
+    if not np.array_equal(first, list(rounds(player, env, 0))):
+        raise Fault(
+            "a second episode on the same seed played differently",
+            "state that outlives reset. Create it in start(), not in __init__.",
+        )
+    for (name, state), other in zip(
+        generators(player, env, 0).items(), generators(player, env, 1).values(), strict=True
+    ):
+        if state == other:
+            raise Fault(
+                f"self.{name} starts in the same state whatever the seed",
+                "a generator with a fixed seed of its own. Use self.rng as it is given.",
+            )
+    return "a seed fixes the run"
+
+
+def generators(player: Agent, env: Any, seed: int) -> dict[str, bytes]:
+    reset_apart(player, env, seed)
+    kinds = np.random.Generator | np.random.RandomState | random.Random
+    return {name: pickle.dumps(one) for name, one in vars(player).items() if isinstance(one, kinds)}
+
+
+def distribution(player: Agent) -> Any:
+    p = getattr(player, "probabilities", None)
+    return p() if callable(p) else p
+
+
+def check_probabilities(agent: Agent, env: Any) -> str:
+    player, n_arms = twin(agent), game_of(env).rules.size
+    surplus, variance = np.zeros(n_arms), np.zeros(n_arms)
+    for t, arm in enumerate(rounds(player, env, 0)):
+        if distribution(player) is None:
+            return "none are offered, so mixture regret is not available"
+        try:
+            p = checks.distribution(
+                f"in round {t} the probabilities", distribution(player), (n_arms,)
+            )
+        except ValueError as error:
+            raise Fault(str(error), f"weights that were not normalised, or {OVERFLOW}") from None
+        surplus += (np.arange(n_arms) == arm) - p
+        variance += p * (1 - p)
+    if (np.abs(surplus) > 6 * np.sqrt(variance) + 6).any():
+        arm = int(np.abs(surplus).argmax())
+        raise Fault(
+            f"arm {arm} was pulled {surplus[arm]:+.0f} times more than promised",
+            "choose() draws from another distribution than `probabilities`.",
+        )
+    return "valid in every round, and they match the pulls"
+
+
+def check_points(agent: Agent, env: Any) -> str:
+    """A linear loss drives the agent to the boundary, where an unshrunken set shows."""
+    domain = game_of(env).rules.known("domain")
+    edge = gymnasium.make(env.spec, horizon=5 * SHORT, adversary="lin")
+    for game in (env, edge) if accepts(agent, edge) else (env,):
+        points = np.reshape(list(rounds(twin(agent), game, 0)), (-1, domain.dim))
+        distances = np.linalg.norm(domain.project(points) - points, axis=1)
+        if outside := (distances > domain.tolerance).sum():
+            raise Fault(
+                f"{outside} points lay outside the {domain.name}, by up to {distances.max():.3g}",
+                "the set is not shrunk, or u leaves the simplex's plane. "
+                "Use rules.domain.project(v, alpha), with delta <= alpha * inner_radius.",
+            )
+    return f"every point lay inside the {domain.name}"
+
+
+def check_long_runs(agent: Agent, env: Any) -> str:
+    """Weights drift fastest when every loss is 0, or every loss is 1."""
+    rules = game_of(env).rules
+    if rules.convex or is_reference(agent):
+        horizon = LONG if is_reference(agent) else 20 * SHORT
+        compare([agent], gymnasium.make(env.spec, horizon=horizon), seeds=1)
+        return f"survived {horizon:,} rounds"
+    for loss in (1.0, 0.0):
+        # A short game's large rate, kept up for long, drifts as far as a million rounds would.
+        # That is no fair game, so it only decides whether to play one.
+        hurried = dataclasses.replace(rules, n_arms=2, horizon=500)
+        try:
+            endure(agent, hurried, 40 * SHORT, loss)
+        except Exception:
+            endure(agent, dataclasses.replace(hurried, horizon=LONG), LONG, loss)
+    return "no overflow or underflow"
+
+
+def endure(agent: Agent, rules: Rules, n_rounds: int, loss: float) -> None:
+    """Play equal losses, and fail if floating-point trouble begins after a clean start."""
+    player, trouble = twin(agent), list[str]()
+    revealed = {"losses": np.full(2, loss)} if rules.feedback == "full" else {}
+    player.reset(rules, seed=0)
+    with np.errstate(over="call", invalid="call", call=lambda what, _: trouble.append(what)):
+        for t in range(n_rounds):
+            player.update(player.act(), -loss, **revealed)
+            if t < 100:
+                harmless = set(trouble)  # such as 0/0 for an arm not yet tried
+            elif new := set(trouble) - harmless:
+                raise Fault(f"{new.pop()} in round {t:,}, with every loss at {loss:g}", OVERFLOW)
+            else:
+                trouble.clear()
+
+
+def check_trap(agent: Agent, trap: Trap) -> str:
+    seen, cause = judge_growth(agent, trap)
+    if cause:
+        raise Fault(seen, cause)
+    return seen

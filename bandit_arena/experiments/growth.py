@@ -1,0 +1,87 @@
+"""Games on which a flawed agent's regret grows linearly, and the test of that growth."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import gymnasium
+
+from bandit_agents.agent import Agent
+from bandit_agents.compiled import is_reference
+from bandit_agents.uniform import Uniform
+from bandit_arena.experiments.compare import compare
+from bandit_arena.experiments.homes import accepts
+from bandit_arena.runner.guarding import exits_caught
+from bandit_envs.envs.single import game_of
+
+HORIZONS = (1_000, 16_000)
+STEEPEST = 0.9  # the growth exponent above which regret counts as linear
+NEGLIGIBLE = 0.03  # regret per round that passes however it grows
+
+DETERMINISTIC = "play that an adversary can predict. Draw the action at random."
+UNWEIGHTED = (
+    "no importance weighting (divide the loss by its arm's probability), or a rate far off."
+)
+STUBBORN = (
+    "too much trust in an early lead: a rule for stochastic games, or rewards that are not divided "
+    "by their arm's probability."
+)
+NO_DESCENT = "a step or a radius that does not shrink with the horizon, or a biased estimate."
+WRONG_SIGN = "the wrong sign: it does worse than random play. The reward is minus the loss."
+
+
+class Trap(NamedTuple):
+    name: str
+    envs: list[Any]  # one for each horizon
+    cause: str
+
+
+def traps_for(agent: Agent, env: Any) -> Iterator[Trap]:
+    """The traps for the feedback of `env`, except those that the agent declines or disclaims."""
+    rules = game_of(env).rules
+    reversal = {"name": "phases", "means": [[0, 0.8], [1, 0]], "lengths": [1, 2]}
+    slander = {"name": "phases", "means": [[1, 1], [0, 1], [0.7, 0]], "lengths": [2, 1, 7]}
+    games: list[tuple[str, dict[str, Any], str]] = [
+        ("alternating", {"n_arms": 3, "adversary": "alternating"}, UNWEIGHTED),
+        ("a switch of the best arm", {"adversary": reversal}, STUBBORN),
+        ("a bad first impression", {"adversary": slander}, STUBBORN),
+        ("ftl-killer", {"n_arms": 2, "adversary": "ftl-killer"}, DETERMINISTIC),
+        ("ucb-killer", {"n_arms": 3, "adversary": "ucb-killer"}, DETERMINISTIC),
+    ]
+    if rules.convex:
+        games = [
+            (name, {"domain": rules.domain, "adversary": name}, NO_DESCENT)
+            for name in ("lin", "quad", "cone")
+        ]
+    traps = [
+        Trap(
+            name,
+            [gymnasium.make(rules.id, horizon=horizon, **keywords) for horizon in HORIZONS],
+            cause,
+        )
+        for name, keywords, cause in games
+    ]
+    accepted = [trap for trap in traps if accepts(agent, trap.envs[-1])]
+    with exits_caught():
+        promised = [trap for trap in accepted if agent.regret_bound(game_of(trap.envs[-1]).rules)]
+    yield from promised or accepted or traps
+
+
+def judge_growth(agent: Agent, trap: Trap) -> tuple[str, str]:
+    """What was seen, and the likely cause if regret grows linearly; otherwise no cause."""
+    seeds = 32 if is_reference(agent) else 6
+    short, long = (
+        compare({"it": agent}, env, seeds=seeds, kind="pseudo").regret["it"].mean()
+        for env in trap.envs
+    )
+    seen = (
+        f"mean pseudo-regret {short:.1f} at T={HORIZONS[0]:,} and {long:.1f} at T={HORIZONS[1]:,}"
+    )
+    stretch = HORIZONS[1] / HORIZONS[0]
+    if long <= max(NEGLIGIBLE * HORIZONS[1], short * stretch**STEEPEST):
+        return seen, ""
+    if short > 0:
+        seen += f", which grows like T^{math.log(long / short, stretch):.2f}"
+    uniform = compare([Uniform()], trap.envs[-1], seeds=32, kind="pseudo").regret["Uniform"].mean()
+    steady = trap.cause in (UNWEIGHTED, NO_DESCENT)  # elsewhere, random play is hard to beat
+    return seen, WRONG_SIGN if steady and long > 1.2 * uniform else trap.cause

@@ -1,0 +1,58 @@
+"""Which game an agent was made for."""
+
+import contextlib
+from typing import Any
+
+import gymnasium
+
+from bandit_agents.agent import reset_apart
+from bandit_arena.runner.guarding import isolated
+from bandit_arena.runner.players.trained import Trained
+from bandit_arena.runner.scored_game import Match, remade
+from bandit_envs.isolation import Snapshot
+from bandit_envs.regret.kinds import Kind
+from bandit_envs.rules import IDS
+
+
+def home_id(agent: Any) -> str:
+    """The id that gives just the feedback that `agent` needs, and whose actions it can play."""
+    if isinstance(agent, Trained):
+        return next((id for id in IDS if model_size(agent, id)), "AdversarialBandit-v0")
+    ids = [id for id, (_, feedback) in IDS.items() if feedback == agent.needs] or list(IDS)
+    return max(ids, key=lambda id: progress(agent, id))
+
+
+def progress(agent: Any, id: str) -> int:
+    """How many of reset and the first act succeed. An agent for other games can fail in any way."""
+    env, done = gymnasium.make(id), 0
+    with contextlib.suppress(Exception), isolated(Snapshot([agent]), seed=0) as own:
+        (player,) = own.roots
+        reset_apart(player, env, seed=0)
+        done = 1
+        player.act(env.reset(seed=0)[0])
+        done = 2
+    return done
+
+
+def model_size(agent: Any, id: str) -> int | None:
+    """The number of arms or dimensions at which an SB3 model fits `id`, if it does."""
+    space = getattr(agent.model, "action_space", None) if isinstance(agent, Trained) else None
+    convex, feedback = IDS[id]
+    if space is None or convex != isinstance(space, gymnasium.spaces.Box):
+        return None
+    size = space.shape[0] // (1 + (feedback == "two-point")) if convex else int(space.n)
+    try:
+        agent.wrapper_for(Match(remade(id, **{"dim" if convex else "n_arms": size}), Kind()))
+    except ValueError:
+        return None
+    return int(size)
+
+
+def accepts(agent: Any, env: Any) -> bool:
+    """Whether the agent is willing to play `env`. It declines by raising ValueError in `start`."""
+    try:
+        with isolated(Snapshot([agent]), seed=0) as own:
+            reset_apart(own.roots[0], env, seed=0)
+    except Exception as error:  # any other is a bug, which playing will report in its place
+        return not isinstance(error, ValueError)
+    return True

@@ -1,0 +1,234 @@
+"""`bench`: a fixed suite of games for each kind of feedback."""
+
+import dataclasses
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bandit_agents import AGENTS, EG, Uniform
+from bandit_arena.experiments.compare import Agents, Folder, Seeds, enter, labelled, play_entries
+from bandit_arena.experiments.homes import home_id, model_size
+from bandit_arena.output import tables
+from bandit_arena.output.results import Results, reuse_of
+from bandit_arena.output.statistics import mean_interval
+from bandit_arena.runner.scored_game import Match, remade
+from bandit_envs import checks
+from bandit_envs.regret.kinds import Kind
+from bandit_envs.rules import IDS
+
+VERSION = 1  # any change to the games below makes a new version
+HORIZON, N_ARMS, DIM = 10_000, 10, 5
+RANKING = "Leaderboard: by the worst game against a fixed comparator, best first"
+
+
+class Game(NamedTuple):
+    adversary: Any
+    kind: Kind = Kind()
+    domain: str = "ball"
+
+
+ARM_GAMES = {
+    "stochastic": Game({"name": "gap", "gap": 0.1}),
+    "lower-bound": Game("lower-bound"),
+    "alternating": Game({"name": "alternating", "gap": 0.125}),
+    "switching": Game({"name": "switching", "gap": 0.4, "switches": 3}, Kind("switching", 3)),
+    "adaptive": Game("punish-last"),
+    "ftl-trap": Game("ftl-killer"),
+    "ucb-trap": Game("ucb-killer"),
+    "corruption-trap": Game({"name": "corrupted", "gap": 0.3, "budget": 500}),
+}
+
+
+def convex_games(dim: int) -> dict[str, Game]:
+    return {
+        "stochastic": Game("quadratic"),
+        "lower-bound": Game({"name": "linear", "optimum": [0.0] * dim}),
+        "alternating": Game("flip"),
+        "switching": Game(
+            {"name": "quadratic", "optimum": "switching", "switches": 3}, Kind("dynamic")
+        ),
+        "adaptive": Game("chase"),
+        "kink-trap": Game("noisy"),
+        "boundary-trap": Game("rlin"),
+        "simplex": Game("linear", domain="simplex"),
+    }
+
+
+@dataclasses.dataclass(eq=False, repr=False)
+class Bench:
+    """The `Results` of each game of the suite, and why some agents sat some games out."""
+
+    title: str
+    results: dict[str, Results]
+    refusals: dict[str, dict[str, str]]
+
+    def summary(self) -> pd.DataFrame:
+        """A row for each game and agent. Shares are of the agent's bound, and of Uniform's regret.
+
+        There is no share of Uniform's regret where that is not clearly positive.
+        """
+        summaries = {}
+        for game, results in self.results.items():
+            table = results.summary().drop(columns=["total_loss", "comparator_gap"])
+            uniform, low, _ = mean_interval(results.regret["Uniform"])
+            table.insert(
+                6, "share_of_bound", table["mean"] / table["bound"].where(table["bound"] > 0)
+            )
+            table.insert(7, "share_of_uniform", table["mean"] / uniform if low > 0 else np.nan)
+            for label, why in self.refusals[game].items():
+                table.loc[label, ["kind", "note"]] = [str(results.kind), f"not played: {why}"]
+            summaries[game] = table
+        return pd.concat(summaries, names=["game"]).reset_index()
+
+    def differences(self) -> pd.DataFrame:
+        """`Results.differences` for every game."""
+        pairs = {game: results.differences() for game, results in self.results.items()}
+        return pd.concat(pairs, names=["game"]).reset_index(level=0).reset_index(drop=True)
+
+    def standings(self) -> pd.DataFrame:
+        """For each id, the agents from best to worst by their worst game.
+
+        That is the largest mean regret against a fixed comparator. An agent that sat a game out
+        comes after those that played them all, and one that failed comes last. Wins, ties and
+        losses count the paired differences against the other agents, in every game.
+        """
+        summary, pairs = self.summary(), self.differences()
+        summary["id"] = summary["game"].str.split().str[0]
+        rows = [
+            self.standing(str(id), str(agent), games, pairs)
+            for (id, agent), games in summary.groupby(["id", "agent"], sort=False)
+        ]
+        order = ["id", "failed", "sat_out", "worst_regret"]
+        table = pd.DataFrame(rows).sort_values(order, kind="stable", ignore_index=True)
+        return table.drop(columns="sat_out")
+
+    def standing(
+        self, id: str, agent: str, games: pd.DataFrame, pairs: pd.DataFrame
+    ) -> dict[str, Any]:
+        row: dict[str, Any] = {"id": id, "agent": agent, "worst_game": ""}
+        row |= dict.fromkeys(["worst_regret", "low", "high"], np.nan)
+        ranked = games[games["kind"] == str(Kind())].dropna(subset="mean")
+        if len(ranked):
+            worst = ranked.iloc[ranked["mean"].to_numpy().argmax()]
+            row["worst_game"] = worst["game"].split()[1]
+            row |= {"worst_regret": worst["mean"], "low": worst["low"], "high": worst["high"]}
+
+        takes_part = (pairs["first"] == agent) | (pairs["second"] == agent)
+        own = pairs[pairs["game"].isin(games["game"]) & takes_part]
+        decided = (own["better"] == own["first"]) | (own["better"] == own["second"])
+        row["wins"] = int((decided & (own["better"] == agent)).sum())
+        row["ties"] = int((~decided).sum())
+        row["losses"] = int(decided.sum()) - row["wins"]
+        if "projected" in games:
+            row["projected"] = games["projected"].max()
+
+        failures = [self.results[game].failures.get(agent) for game in games["game"]]
+        failed = [failure for failure in failures if failure]
+        sat_out = [game.split()[1] for game in games["game"] if agent in self.refusals[game]]
+        notes = [f"failed in {len(failed)} of {len(games)} games. {failed[0]}"] if failed else []
+        if sat_out:
+            notes.append(f"did not play {', '.join(sat_out)}")
+        return row | {"failed": len(failed), "sat_out": bool(sat_out), "note": "; ".join(notes)}
+
+    def report(self, folder: str | os.PathLike[str]) -> Path:
+        from bandit_arena.output.report import write_report
+
+        standings = self.standings()
+        exports = {
+            "summary": self.summary(),
+            "standings": standings,
+            "differences": self.differences(),
+        }
+        return write_report(Path(folder), self.title, self.results, exports, {RANKING: standings})
+
+    def __repr__(self) -> str:
+        standings = tables.to_text(self.standings())
+        return "\n".join([self.title, RANKING, standings, *reuse_of(self.results.values())])
+
+
+def bench(
+    agents: Agents | None = None,
+    id: str | None = None,
+    *,
+    seeds: Seeds = 100,
+    size: int | None = None,
+    horizon: int = HORIZON,
+    workers: int | None = None,
+    out: Folder = None,
+    scheduler: str | None = None,
+) -> Bench:
+    """Play the suite, with `Uniform` beside the agents. Other arguments are as in `compare`.
+
+    Args:
+        agents: By default, every reference agent.
+        id: Play only this id's games. By default each agent plays the id that it was made for.
+        size: The number of arms or dimensions. By default the suite's, or an SB3 model's own.
+        horizon: The number of rounds. With another size or horizon, the title says so.
+    """
+    players = labelled([kind() for kind in AGENTS.values()] if agents is None else agents)
+    if not isinstance(players.setdefault("Uniform", Uniform()), Uniform):
+        raise ValueError("The label 'Uniform' is kept for the yardstick. Give your agent another.")
+    fields = fields_of(players, id)
+    sizes = {one: size or natural_size(field, one) for one, field in fields.items()}
+    matches = {
+        (one, name): match
+        for one in fields
+        for name, match in suite(one, sizes[one], horizon).items()
+    }
+    entries = []
+    refusals: dict[Match, dict[str, str]] = {match: {} for match in matches.values()}
+    for (one, _), match in matches.items():
+        for label, agent in fields[one].items():
+            try:
+                entries.append(enter(label, agent, match))
+            except ValueError as error:
+                refusals[match][label] = str(error)
+    playing = {entry.label for entry in entries}
+    for refused in refusals.values() if agents is not None else ():
+        for label in refused.keys() - playing:  # it was asked for, and can play nothing
+            raise ValueError(refused[label])
+
+    played = play_entries(entries, seeds, workers, out, scheduler)
+    standard = horizon == HORIZON and all(n == natural_size({}, one) for one, n in sizes.items())
+    return Bench(
+        f"The bandit-envs suite, version {VERSION}" + " (at a size of your own)" * (not standard),
+        {" ".join(name): played[match] for name, match in matches.items()},
+        {
+            " ".join(name): {
+                label: why for label, why in refusals[match].items() if label in playing
+            }
+            for name, match in matches.items()
+        },
+    )
+
+
+def suite(id: str, size: int, horizon: int) -> dict[str, Match]:
+    convex, matches = IDS[id][0], {}
+    for name, game in (convex_games(size) if convex else ARM_GAMES).items():
+        shape = {"dim": size, "domain": game.domain} if convex else {"n_arms": size}
+        matches[name] = Match(
+            remade(id, horizon=horizon, adversary=game.adversary, **shape), game.kind
+        )
+    return matches
+
+
+def fields_of(players: dict[str, Any], id: str | None) -> dict[str, dict[str, Any]]:
+    """The agents that play each id."""
+    if id is not None:
+        return {checks.one_of("id", id, IDS): players}
+    fields: dict[str, dict[str, Any]] = {one: {} for one in IDS}
+    for label, agent in players.items():
+        if label != "Uniform" or len(players) == 1:
+            fields[home_id(agent)][label] = agent
+        if type(agent) is EG:  # it has a second home, on the simplex
+            fields["OnlineConvex-v0"][label] = agent
+    return {one: field | {"Uniform": players["Uniform"]} for one, field in fields.items() if field}
+
+
+def natural_size(field: dict[str, Any], id: str) -> int:
+    """The suite's size, unless an SB3 model was built for another."""
+    own = (model_size(agent, id) for agent in field.values())
+    return next(filter(None, own), DIM if IDS[id][0] else N_ARMS)

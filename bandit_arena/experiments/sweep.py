@@ -1,0 +1,208 @@
+"""`sweep`: how regret grows with the horizon, the size of the game or a hyper-parameter."""
+
+import dataclasses
+import inspect
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from bandit_agents.agent import Agent, label_of, with_options
+from bandit_arena.experiments.compare import (
+    Agents,
+    Folder,
+    Seeds,
+    enter,
+    labelled,
+    own_label,
+    play_entries,
+)
+from bandit_arena.output import tables
+from bandit_arena.output.results import Results, reuse_of
+from bandit_arena.output.statistics import mean_interval
+from bandit_arena.runner.scored_game import Match, remade
+from bandit_envs import checks
+from bandit_envs.arrays import Floats
+from bandit_envs.game.spec import KEYWORDS
+from bandit_envs.regret.kinds import Kind
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+SIZES = ("horizon", "n_arms", "dim")
+
+
+@dataclasses.dataclass(eq=False, repr=False)
+class Sweep:
+    """The `Results` at each value of the parameter `over`.
+
+    Attributes:
+        unaffected: The agents that lack the hyper-parameter, and are there for reference.
+    """
+
+    title: str
+    over: str
+    results: dict[float, Results]
+    unaffected: tuple[str, ...] = ()
+
+    def summary(self) -> pd.DataFrame:
+        """A row for each value and agent."""
+        summaries = {value: results.summary() for value, results in self.results.items()}
+        for table in summaries.values():
+            for label in self.unaffected:
+                notes = [f"for reference: it has no {self.over}", str(table.at[label, "note"])]
+                table.at[label, "note"] = "; ".join(filter(None, notes))
+        return pd.concat(summaries, names=[self.over]).reset_index()
+
+    def exponents(self) -> pd.DataFrame:
+        """Each agent's least-squares slope of log mean regret against log value.
+
+        The 95% interval measures the noise of the seeds, and not how well a power law fits.
+        The slope is NaN unless every mean is positive.
+        """
+        fits, summary = {}, self.summary()
+        for label in dict.fromkeys(summary["agent"]):
+            regrets = [results.regret.get(label) for results in self.results.values()]
+            complete = all(regret is not None for regret in regrets)
+            fits[label] = (
+                growth(np.array(list(self.results)), np.array(regrets).T)
+                if complete and label not in self.unaffected
+                else (np.nan,) * 3
+            )
+        agents = pd.Index(list(fits), name="agent")
+        table = pd.DataFrame(list(fits.values()), agents, ["exponent", "low", "high"])
+        if "projected" in summary and summary["projected"].max() > 0:
+            table["projected"] = summary.groupby("agent")["projected"].max()
+        return table
+
+    def __repr__(self) -> str:
+        first = next(iter(self.results.values()))
+        summary = self.summary().drop(columns=["kind", "seeds", "total_loss"])
+        return "\n".join(
+            [
+                self.title,
+                f"{first.measure}, {len(first.seeds)} seeds, 95% interval",
+                tables.to_text(summary),
+                f"\nGrowth with {self.over}, and its 95% interval",
+                tables.to_text(self.exponents().reset_index()),
+                *reuse_of(self.results.values()),
+            ]
+        )
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The log-log plot, with the fitted slopes in its legend."""
+        from bandit_arena.output.plots import axes_or_new, plot_sweep
+
+        return plot_sweep(self, axes_or_new(ax))
+
+    def report(self, folder: str | os.PathLike[str]) -> Path:
+        from bandit_arena.output.report import write_report
+
+        sections = {f"{self.over} = {value}": results for value, results in self.results.items()}
+        exponents = self.exponents().reset_index()
+        overview = {f"Growth of regret with {self.over}": exponents}
+        exports = {"summary": self.summary(), "exponents": exponents}
+        return write_report(Path(folder), self.title, sections, exports, overview, self.plot)
+
+
+def growth(values: Floats, regrets: Floats) -> tuple[float, float, float]:
+    """(slope, low, high), from regrets of shape (seeds, values)."""
+    if values.min() <= 0 or regrets.mean(0).min() <= 0:
+        return np.nan, np.nan, np.nan
+    x = np.log(values) - np.log(values).mean()
+    weights, means = x / (x @ x), regrets.mean(0)
+    slope = float(np.log(means) @ weights)
+    # To first order, the slope's error is the mean of these terms: one for each seed.
+    _, low, high = mean_interval((regrets / means - 1) @ weights)
+    return slope, slope + low, slope + high
+
+
+def sweep(
+    agents: Agents,
+    env: Any,
+    over: str,
+    values: Iterable[float],
+    *,
+    seeds: Seeds,
+    kind: str = "realised",
+    switches: int | None = None,
+    workers: int | None = None,
+    out: Folder = None,
+    scheduler: str | None = None,
+) -> Sweep:
+    """Run `compare` at each of `values`. The other arguments are those of `compare`.
+
+    Args:
+        over: "horizon", "n_arms" or "dim"; an adversary's option, such as "adversary.gap"; or a
+            hyper-parameter, such as "eta", which goes to every agent that takes it.
+        values: At least two numbers.
+    """
+    players, regret = labelled(agents), Kind(kind, switches)
+    numbers = (checks.real("A value to sweep", value) for value in values)
+    listed = sorted(int(number) if number.is_integer() else number for number in numbers)
+    if len(set(listed)) < max(len(listed), 2):
+        raise ValueError(f"A sweep needs at least two values, all different, but got {listed}.")
+    base = Match(env, regret)
+    base.refuse_watching(players.values())
+    check_parameter(over, base, players)
+    if not game_changes(over, 0, base):  # a label must not show a value that the sweep replaces
+        names = [
+            label_of(one, over) if isinstance(one, Agent) and label == own_label(one) else label
+            for label, one in players.items()
+        ]
+        if len(set(names)) < len(names):
+            raise ValueError(
+                f"Some agents differ only in {over}, which the sweep sets. Give just one."
+            )
+        players = dict(zip(names, players.values(), strict=True))
+    entries, matches = [], {}
+    for value in listed:
+        changes = game_changes(over, value, base)
+        matches[value] = match = Match(remade(env, **changes), regret, variant=f"{over}={value}")
+        if over == "horizon" and match.rounds < value:
+            raise ValueError(
+                f"A TimeLimit ends each episode after {match.rounds:,} rounds, so a horizon of "
+                f"{value:,} would not be played out. Make the env without max_episode_steps."
+            )
+        for label, agent in players.items():
+            retuned = not changes and over in hyper_parameters(agent)
+            entries.append(
+                enter(label, with_options(agent, **{over: value}) if retuned else agent, match)
+            )
+    played = play_entries(entries, seeds, workers, out, scheduler)
+    results = {value: played[match] for value, match in matches.items()}
+    unaffected = [label for label, one in players.items() if over not in hyper_parameters(one)]
+    of_the_game = bool(game_changes(over, 0, base))
+    return Sweep(base.title(without=over), over, results, () if of_the_game else tuple(unaffected))
+
+
+def game_changes(over: str, value: float, base: Match) -> dict[str, Any]:
+    """The env's keywords that set the parameter, if it is the game's rather than an agent's."""
+    if over.startswith("adversary."):
+        return {"adversary": base.setup.adversary.to_dict() | {over.partition(".")[2]: value}}
+    return {over: value} if over in SIZES else {}
+
+
+def check_parameter(over: str, base: Match, players: dict[str, Any]) -> None:
+    known = [name for name in KEYWORDS[base.rules.convex] if name in SIZES]
+    if dataclasses.is_dataclass(base.setup.adversary):
+        known += [
+            f"adversary.{one.name}" for one in dataclasses.fields(base.setup.adversary) if one.init
+        ]
+    known += [name for agent in players.values() for name in hyper_parameters(agent)]
+    checks.one_of("parameter to sweep", over, dict.fromkeys(known))
+
+
+def hyper_parameters(agent: Any) -> list[str]:
+    if not isinstance(agent, Agent):
+        return []
+    names: list[str] = []
+    for kind in type(agent).__mro__[:-1]:  # follow **keywords up to the parent's constructor
+        parameters = list(inspect.signature(kind.__init__).parameters.values())[1:]  # type: ignore[misc]
+        names += [one.name for one in parameters if one.kind is not one.VAR_KEYWORD]
+        if all(one.kind is not one.VAR_KEYWORD for one in parameters):
+            break
+    return names

@@ -1,0 +1,1 @@
+"""Results, and their tables, figures and reports."""

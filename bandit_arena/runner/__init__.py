@@ -1,0 +1,1 @@
+"""Plays agents on games: in batches, on workers, and into a folder."""

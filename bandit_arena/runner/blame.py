@@ -1,0 +1,75 @@
+"""Says whose code an error came from, and from which line."""
+
+import dataclasses
+import traceback
+from pathlib import Path
+
+import gymnasium
+
+import bandit_agents
+import bandit_envs
+from bandit_envs.adversaries import custom, functions
+from bandit_envs.envs.single import OnlineGame
+from bandit_envs.inspection.origins import is_library_file
+from bandit_envs.rules import Rules
+from bandit_envs.text import inert
+
+OURS = [Path(bandit_envs.__path__[0]), Path(bandit_agents.__path__[0]), Path(__file__).parents[1]]
+ADVERSARYS_FILES = (custom.__file__, functions.__file__)  # all of its code is called from these
+
+
+@dataclasses.dataclass(frozen=True)
+class Failure:
+    """Why an agent has no results. `round` counts from 0.
+
+    Attributes:
+        culprit: The adversary or the wrapper whose code failed, unless it was the agent's own.
+    """
+
+    agent: str
+    seed: int
+    round: int
+    message: str
+    traceback: str = ""
+    culprit: str = ""
+
+    @property
+    def place(self) -> str:
+        where = f"on seed {self.seed} in round {self.round}"
+        if self.culprit:
+            return inert(f"{self.culprit} failed {where}, against {self.agent}")
+        return inert(f"{self.agent} failed {where}")
+
+    def __str__(self) -> str:
+        return f"{self.place}: {inert(self.message)}"
+
+
+def failure_from(error: Exception, agent: str, adversary: str, seed: int, round: int) -> Failure:
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    owners = [frame.f_locals.get("self") for frame in frames]
+    callers = [one for one in owners if isinstance(one, gymnasium.Wrapper | OnlineGame)]
+    culprit = ""
+    if any(frame.f_code.co_filename in ADVERSARYS_FILES for frame in frames):
+        culprit = f"The adversary {adversary}"
+    elif callers and not type(callers[-1]).__module__.startswith("bandit_envs."):
+        culprit = f"The wrapper {type(callers[-1]).__name__}"
+    text = "".join(traceback.format_exception(error))
+    return Failure(agent, seed, round, described(error), text, culprit)
+
+
+def described(error: BaseException) -> str:
+    """An error in a line: its type, its message, the user's line, and any advice."""
+    notes = list(getattr(error, "__notes__", []))
+    if isinstance(error, AttributeError) and isinstance(error.obj, Rules):
+        notes.append("An agent is handed the game's Rules and never the env: see self.rules.")
+    return " ".join([f"{type(error).__name__}: {error}{users_line(error)}", *notes])
+
+
+def users_line(error: BaseException) -> str:
+    """Such as " (mine.py, line 12)", or nothing if no frame is the user's."""
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        path = Path(frame.filename)
+        compiled = path.suffix in (".pyx", ".pxi")  # a library's, with no folder to show it
+        if not (compiled or is_library_file(frame.filename) or any(map(path.is_relative_to, OURS))):
+            return f" ({path.name}, line {frame.lineno})"
+    return ""

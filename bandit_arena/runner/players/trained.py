@@ -1,0 +1,135 @@
+"""A trained model, with all that is needed to show it the game as it saw it in training."""
+
+import dataclasses
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bandit_arena.runner.guarding import isolated
+from bandit_arena.runner.players.loading import load_model, load_normaliser
+from bandit_arena.runner.scored_game import Match
+from bandit_envs.isolation import Snapshot
+from bandit_envs.wrappers.statistics import ArmStatistics, PointStatistics
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Trained:
+    """A model with SB3's `predict`, as an entry in `compare`.
+
+    Attributes:
+        model: The model. A bare one in `compare` gets the defaults below.
+        wrapper: The observation wrapper that it was trained with. By default none, `ArmStatistics`
+            or `PointStatistics`: whichever gives the model's observation space.
+        deterministic: Whether to take the likeliest action rather than sample.
+        normalize: The `VecNormalize` that it was trained under, or the file that its `save` wrote.
+            By default, that of the model's own env.
+    """
+
+    model: Any
+    wrapper: Callable[[Any], Any] | None = None
+    deterministic: bool = False
+    normalize: Any = None
+
+    def __post_init__(self) -> None:
+        normaliser = self.normalize
+        if isinstance(normaliser, str | os.PathLike):
+            normaliser = load_normaliser(Path(normaliser))
+        elif normaliser is None and self.is_sb3:
+            normaliser = self.model.get_vec_normalize_env()
+        if normaliser is not None and not hasattr(normaliser, "normalize_obs"):
+            raise ValueError(
+                f"normalize must be a VecNormalize or its file, not {self.normalize!r}."
+            )
+        object.__setattr__(self, "normalize", normaliser)
+
+    @classmethod
+    def load(
+        cls, path: str | Path, *, deterministic: bool = False, normalize: Any = None
+    ) -> "Trained":
+        """Load a model that SB3 saved. Its file holds pickles, so load only what you trust."""
+        return cls(load_model(path), deterministic=deterministic, normalize=normalize)
+
+    @property
+    def is_sb3(self) -> bool:
+        return hasattr(self.model, "get_vec_normalize_env")
+
+    def fitted(self, match: Match) -> "Trained":
+        """This entry with its wrapper settled, or an error if the model does not fit the game."""
+        if match.kind.name == "mixture":
+            raise ValueError(f"Mixture regret needs a distribution, and {self} gives only actions.")
+        self.check_normaliser()
+        return dataclasses.replace(self, wrapper=self.wrapper_for(match))
+
+    def wrapper_for(self, match: Match) -> Callable[[Any], Any] | None:
+        actions = match.env.action_space
+        if getattr(self.model, "action_space", actions) != actions:
+            raise ValueError(
+                f"{self} plays {self.model.action_space}, but the game takes {actions}."
+            )
+        history = PointStatistics if match.rules.convex else ArmStatistics
+        candidates = [self.wrapper] if self.wrapper else [None, history] if match.plain else [None]
+        with isolated(Snapshot([match.env, candidates], match.unchanging()), seed=0) as own:
+            env, wrappers = own.roots
+            spaces = [(wrap(env) if wrap else env).observation_space for wrap in wrappers]
+        wanted = getattr(self.model, "observation_space", None)
+        fitting = [i for i, space in enumerate(spaces) if wanted is None or fits(space, wanted)]
+        if not fitting:
+            raise ValueError(
+                f"{self} observes {wanted}, but the game gives {spaces[0]}. "
+                "Pass Trained(model, wrapper=...) with the wrapper that it was trained with."
+            )
+        # On experts both layouts have one length, and only their bounds tell them apart.
+        exact = [i for i in fitting if wanted is None or spaces[i] == wanted]
+        return candidates[(exact or fitting)[0]]
+
+    def check_normaliser(self) -> None:
+        if not self.is_sb3 or not saw_normalised_observations(self.model):
+            return
+        statistics = getattr(self.normalize, "obs_rms", None)
+        if statistics is None or statistics.count < 1:  # a new VecNormalize has seen nothing
+            raise ValueError(
+                f"{self} was trained under VecNormalize, whose statistics are not part of a saved "
+                "model. Save them by envs.save('stats.pkl'), and pass Trained(model, "
+                "normalize='stats.pkl'), or type \"model.zip(normalize='stats.pkl')\"."
+            )
+
+    def unchanging(self) -> list[Any]:
+        """What runs can share. An SB3 model holds its envs and buffers, which are dear to copy."""
+        return [self.normalize, self.model] if self.is_sb3 else [self.normalize]
+
+    def identity(self) -> Any:
+        """What decides the model's play, for telling one model from another."""
+        model = self.model
+        if self.is_sb3:
+            noise = [getattr(model, name, None) for name in ("exploration_rate", "sde_sample_freq")]
+            model = type(model), model.policy_kwargs, model.policy.state_dict(), noise
+        scaling = [
+            getattr(self.normalize, name, None) for name in ("obs_rms", "clip_obs", "epsilon")
+        ]
+        return model, scaling, self.wrapper, self.deterministic
+
+    def __repr__(self) -> str:
+        return type(self.model).__name__
+
+
+def fits(space: Any, wanted: Any) -> bool:
+    """Bounds vary with the data. Only a wrapper such as NormalizeObservation removes them."""
+    if space.shape != wanted.shape:
+        return False
+    return not hasattr(wanted, "is_bounded") or space.is_bounded() == wanted.is_bounded()
+
+
+def saw_normalised_observations(model: Any) -> bool:
+    """Told from the last observation of training, which a saved model keeps."""
+    if model._last_original_obs is None or not isinstance(model._last_obs, np.ndarray):
+        return False
+    space, seen = model.observation_space, model._last_obs
+    if seen.dtype != space.dtype or not all(row in space for row in seen):
+        return True
+    # VecNormalize gives float32, so with a float32 space that proves nothing. But only off-policy
+    # algorithms keep an original observation when there is no VecNormalize.
+    scaled_already = np.array_equal(seen, model._last_original_obs)
+    return space.dtype == np.float32 and not hasattr(model, "replay_buffer") and not scaled_already

@@ -1,0 +1,167 @@
+"""Runs tasks: kernels on threads, plain Python here or in processes, or everything on Dask."""
+
+import concurrent.futures
+import contextlib
+import itertools
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import cloudpickle
+import joblib
+
+from bandit_arena.runner.players.loops import Meter
+from bandit_arena.runner.players.trained import Trained
+from bandit_arena.runner.tasks import Entry, Outcome, Task, perform, perform_remotely
+from bandit_envs.lazy import extra
+
+WORTH_PROCESSES = 5.0  # seconds of plain Python that repay starting workers
+WORTH_A_BAR = 2.0  # seconds after which a progress bar appears
+
+
+class Schedule:
+    """Hands each task's outcome to `finish`, in the calling thread, as soon as it is in."""
+
+    def __init__(
+        self, tasks: list[Task], workers: int, finish: Callable[[Task, Outcome], None]
+    ) -> None:
+        self.tasks, self.workers, self._finish = tasks, workers, finish
+        self.stop = threading.Event()
+        self.failed: set[Entry] = set()
+        self.running: dict[Meter, Task] = {}
+        self.finished_work = 0
+
+    def run(self, scheduler: str | None) -> None:
+        with self.progress_bar(), cluster(scheduler):
+            if "dask" in type(joblib.parallel.get_active_backend()[0]).__module__:
+                self.run_in_processes(self.tasks, -1)
+            else:
+                self.run_on_threads([task for task in self.tasks if task.entry.threaded])
+                self.run_python([task for task in self.tasks if not task.entry.threaded])
+
+    def perform(self, task: Task) -> Outcome:
+        if task.entry in self.failed:
+            return Outcome([])
+        meter = Meter(self.stop)
+        self.running[meter] = task
+        try:
+            return perform(task, meter)
+        finally:
+            del self.running[meter]
+
+    def finish(self, task: Task, outcome: Outcome) -> None:
+        self.finished_work += task.work
+        if outcome.failure:
+            self.failed.add(task.entry)
+        self._finish(task, outcome)
+
+    def run_on_threads(self, tasks: list[Task]) -> None:
+        if self.workers == 1 or len(tasks) <= 1:
+            for task in tasks:
+                self.finish(task, self.perform(task))
+            return
+        with concurrent.futures.ThreadPoolExecutor(self.workers) as pool:
+            try:
+                futures = {pool.submit(self.perform, task): task for task in tasks}
+                for future in concurrent.futures.as_completed(futures):
+                    self.finish(futures[future], future.result())
+            except BaseException:  # Ctrl-C among them
+                self.stop.set()
+                pool.shutdown(cancel_futures=True)
+                raise
+
+    def run_python(self, tasks: list[Task]) -> None:
+        """Play here until the pace shows that the rest is worth sending to other processes."""
+        remaining = sum(task.work for task in tasks)
+        paces: list[float] = []
+        for i, task in enumerate(tasks):
+            # The quicker of the last two tasks, since a first one may have had to compile.
+            slow = len(paces) >= 2 and min(paces[-2:]) * remaining > WORTH_PROCESSES
+            if slow and self.workers > 1 and i + 1 < len(tasks):
+                self.spread_out(tasks[i:], {task.entry for task in tasks[:i]})
+                return
+            start = time.perf_counter()
+            self.finish(task, self.perform(task))
+            paces.append((time.perf_counter() - start) / task.work)
+            remaining -= task.work
+
+    def spread_out(self, tasks: list[Task], begun: set[Entry]) -> None:
+        portable = {entry: can_travel(entry) for entry in {task.entry for task in tasks}}
+        # A run and its replay are played one here and one there, to show that it makes no odds.
+        staying = [
+            not portable[one.entry] or (one.replay and one.entry not in begun) for one in tasks
+        ]
+        if not all(staying):
+            self.run_in_processes(
+                [one for one, stays in zip(tasks, staying, strict=True) if not stays], self.workers
+            )
+        for task in itertools.compress(tasks, staying):
+            self.finish(task, self.perform(task))
+
+    def run_in_processes(self, tasks: list[Task], workers: int) -> None:
+        calls = (
+            joblib.delayed(perform_remotely)(number, task)
+            for number, task in enumerate(tasks)
+            if task.entry not in self.failed
+        )
+        parallel = joblib.Parallel(workers, return_as="generator_unordered", max_nbytes=None)
+        for number, outcome in parallel(calls):
+            self.finish(tasks[number], outcome)
+
+    @contextlib.contextmanager
+    def progress_bar(self) -> Iterator[None]:
+        over = threading.Event()
+        if sys.stderr is None or not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+            yield
+            return
+        thread = threading.Thread(target=self.show_progress, args=(over,), daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            over.set()
+            thread.join()
+
+    def show_progress(self, over: threading.Event) -> None:
+        if over.wait(WORTH_A_BAR):
+            return
+        from rich.console import Console
+        from rich.progress import Progress
+
+        # In a notebook Rich's own display needs ipywidgets, while a plain line always works.
+        console = Console(stderr=True, force_jupyter=False, force_terminal=True)
+        with Progress(console=console, transient=True, redirect_stdout=False) as progress:
+            bar = progress.add_task("Playing", total=sum(task.work for task in self.tasks))
+            while not over.wait(0.1):
+                begun = sum(
+                    meter.round * len(task.seeds) for meter, task in self.running.copy().items()
+                )
+                progress.update(bar, completed=self.finished_work + begun)
+
+
+def can_travel(entry: Entry) -> bool:
+    if isinstance(entry.agent, Trained):  # PyTorch has threads of its own
+        return False
+    if entry.snapshot.logs:  # another process would fill its own
+        return False
+    try:
+        cloudpickle.dumps(entry)
+    except Exception:  # a user's object can refuse in any way
+        return False
+    return True
+
+
+@contextlib.contextmanager
+def cluster(address: str | None) -> Iterator[None]:
+    """Point joblib at a running Dask scheduler, if there is an address."""
+    if address is None:
+        yield
+        return
+    with extra("cluster"):
+        from distributed import Client
+
+    client: Any = Client(address, timeout=10)
+    with client, joblib.parallel_config("dask", wait_for_workers_timeout=60):
+        yield

@@ -1,0 +1,140 @@
+"""One game as the arena plays it."""
+
+import copy
+import dataclasses
+from collections.abc import Iterable
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from bandit_envs.adversaries import Custom
+from bandit_envs.arrays import Ints
+from bandit_envs.engine import Program
+from bandit_envs.envs.single import OnlineGame, game_of, unknown_wrappers, wrappers_of
+from bandit_envs.game.batch import Game
+from bandit_envs.isolation import Snapshot
+from bandit_envs.regret.kinds import Kind
+from bandit_envs.regret.ledger import Ledger
+from bandit_envs.text import inert
+from bandit_envs.wrappers.regret import Probabilities, RegretWrapper
+
+
+class Match:
+    """An env and a kind of regret.
+
+    Attributes:
+        rounds: The length of an episode: the horizon, unless a `TimeLimit` is shorter.
+        wrapper_names: The wrappers that might change the game, and any subclass of the env.
+        plain: Whether the kernels alone are the whole env, with no wrapper or subclass to honour.
+        compiled: Whether the adversary is compiled too.
+        checkpoints: The rounds at which curves are kept.
+    """
+
+    def __init__(self, env: Any, kind: Kind, variant: str = "") -> None:
+        self.variant = variant  # tells apart matches that differ only in their agents' settings
+        self.env = gymnasium.make(env) if isinstance(env, str) else env
+        game, wrappers = game_of(self.env), wrappers_of(self.env)
+        self.setup, self.rules, self.kind = game.setup, game.rules, kind
+        limits = [
+            one._max_episode_steps
+            for one in wrappers
+            if isinstance(one, gymnasium.wrappers.TimeLimit)
+        ]
+        self.rounds: int = min([self.rules.known("horizon"), *limits])
+        self.wrapper_names = [type(one).__name__ for one in unknown_wrappers(self.env)]
+        if type(game).__module__ != OnlineGame.__module__:
+            self.wrapper_names.append(type(game).__name__)
+        self.plain = not self.wrapper_names
+        sample = Game(self.setup, np.zeros(1, np.uint64))
+        self.compiled = Program(sample.stages).compiled
+        self.checkpoints: Ints = Ledger(sample, kind).checkpoints(self.rounds)
+        if self.plain:  # the caller's wrappers may hold open files, which cannot be copied
+            self.env = copy.copy(game)
+            self.env.episode = self.env.render_mode = None
+            if self.rounds < self.rules.known("horizon"):
+                self.env = gymnasium.wrappers.TimeLimit(self.env, self.rounds)
+
+    def users_objects(self) -> list[Any]:
+        """The env, and then whatever in it is a user's code."""
+        adversary = self.setup.adversary
+        return [self.env, adversary.deal] if isinstance(adversary, Custom) else [self.env]
+
+    def refuse_watching(self, agents: Iterable[Any]) -> None:
+        """Every agent meets the same adversary, so that cannot look inside one of them."""
+        held = {id(one) for one in Snapshot(self.users_objects()[1:]).objects}
+        for agent in agents:
+            if id(agent) in held:
+                raise ValueError(
+                    f"The adversary {self.setup.adversary} uses the agent {agent} itself, and the "
+                    "arena plays only copies of that. Give it the past actions alone, or an agent "
+                    "of its own to simulate; to let it watch, play in your own loop."
+                )
+
+    def unchanging(self) -> list[Any]:
+        """The parts of the env that no run changes, and that are dear to copy."""
+        game = game_of(self.env)
+        parts: list[Any] = [game.spec, game.episode]
+        for wrapper in wrappers_of(self.env):
+            parts.append(wrapper._cached_spec)
+            if isinstance(wrapper, RegretWrapper):
+                parts += wrapper._books or ()
+        return parts if isinstance(self.setup.adversary, Custom) else [*parts, self.setup]
+
+    def tracked(self, env: Any, probabilities: Probabilities = None) -> RegretWrapper:
+        """Make a run's own copy of the env have one `RegretWrapper`: outermost, of this kind."""
+        holder = gymnasium.Wrapper[Any, Any, Any, Any](env)
+        for wrapper in wrappers_of(holder):
+            while isinstance(wrapper.env, RegretWrapper):
+                wrapper.env = wrapper.env.env
+        return RegretWrapper(holder.env, self.kind.name, probabilities, self.kind.switches)
+
+    @property
+    def cells(self) -> int:
+        """Roughly how many numbers one run works on in each round."""
+        replayed = self.kind.name == "policy" and self.setup.adversary.adaptive
+        return self.rules.size * (
+            self.rules.size if replayed else 1 + min(self.kind.switches or 0, self.rounds)
+        )
+
+    def facts(self) -> dict[str, Any]:
+        """The game in JSON-plain form. Data and Python adversaries go by name alone."""
+        rules, adversary = self.rules, self.setup.adversary
+        size = (
+            {"n_arms": rules.size} if rules.domain is None else {"domain": rules.domain.to_dict()}
+        )
+        spec = adversary.to_dict() if dataclasses.is_dataclass(adversary) else str(adversary)
+        keywords = size | {"horizon": rules.horizon, "adversary": spec}
+        return {"id": rules.id, "keywords": keywords, "labels": list(self.setup.labels)}
+
+    def title(self, without: str = "") -> str:
+        """The game in a line, leaving out the keyword `without`."""
+        rules, adversary = self.rules, str(self.setup.adversary)
+        parts = {
+            "adversary": adversary.partition("(")[0]
+            if without.startswith("adversary.")
+            else adversary
+        }
+        if rules.domain is None:
+            parts["n_arms"] = f"K={rules.size}"
+        else:
+            parts |= {"domain": rules.domain.name, "dim": f"dim={rules.size}"}
+        parts["horizon"] = f"T={self.rounds:,}" + f" of {rules.horizon:,}" * (
+            self.rounds != rules.horizon
+        )
+        if self.wrapper_names:
+            parts["wrappers"] = f"under {' and '.join(self.wrapper_names)}"
+        line = ", ".join(text for name, text in parts.items() if name != without)
+        return inert(f"{rules.id}: {line}")
+
+
+def remade(env: Any, **changes: Any) -> Any:
+    """An id or an env, made anew with some keywords changed and its wrappers kept."""
+    if isinstance(env, str):
+        return gymnasium.make(env, **changes)
+    if not changes:
+        return env
+    if env.spec is None:
+        raise ValueError("To change this env's keywords it needs a spec. Make it with gym.make.")
+    # A wrapper keeps the spec that it first saw, though the adversary may have changed since.
+    return gymnasium.make(env.spec, **env.unwrapped.spec.kwargs | changes)

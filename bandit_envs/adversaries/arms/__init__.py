@@ -1,0 +1,1 @@
+"""Adversaries for the games of arms."""

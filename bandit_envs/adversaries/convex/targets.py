@@ -1,0 +1,116 @@
+"""What the convex adversaries share. Each picks a target a_t every round, and a shape of loss.
+
+With the domain's centre as origin, R its outer radius and |a_t| <= reach, the shapes are
+
+    linear      1/2 - a_t . w / (2 R reach)
+    quadratic   |w - a_t|^2 / (R + reach)^2
+    cone        |w - a_t| / (R + reach)
+
+so every loss lies in [0, 1]. With `noise` = n, a loss f becomes (1 - n) f + n Uniform[0, 1].
+"""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bandit_envs import checks
+from bandit_envs.adversaries.base import (
+    Adversary,
+    Dealer,
+)
+from bandit_envs.arrays import Floats, Keys, zeros
+from bandit_envs.core.domains import Domain
+from bandit_envs.core.families import CONE, LINEAR, QUADRATIC, Form
+from bandit_envs.core.projections import SCRATCH_ROWS, Geometry, copy, draw_directions
+from bandit_envs.core.view import Row, Seat
+from bandit_envs.engine import Stage, kernel
+from bandit_envs.engine.randomness import Stream, stream, uniform
+from bandit_envs.rules import Rules
+
+
+class Targets(Adversary):
+    """A convex adversary: a shape, a way to aim it, and noise on top."""
+
+    arms, convex = False, True
+    family: ClassVar[int]
+    noise: float = 0.0
+
+    def reach(self, domain: Domain) -> float:
+        """The farthest that a target gets from the centre."""
+        return domain.outer_radius
+
+    def aim(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
+        """The stages that put each round's target, measured from the centre, in `dealt.values`."""
+        raise NotImplementedError
+
+    def add_noise(self, keys: Keys, base: float, dealt: Row) -> Stage:
+        return Stage(draw_offsets, stream(keys, Stream.NOISE), base, float(self.noise), dealt)
+
+    def form(self, rules: Rules) -> Form:
+        domain, weight = rules.known("domain"), 1.0 - checks.real("noise", self.noise, 0, 1)
+        radius, reach = domain.outer_radius or 1.0, self.reach(domain) or 1.0  # 0 for a lone point
+        scales = {
+            LINEAR: -weight / (2 * radius * reach),
+            QUADRATIC: weight / (radius + reach) ** 2,
+            CONE: weight / (radius + reach),
+        }
+        return Form(self.family, scales[self.family], domain.centre)
+
+    def declare(self, rules: Rules) -> dict[str, Any]:
+        domain, scale = rules.known("domain"), abs(self.form(rules).scale)
+        reach = self.reach(domain)
+        steepest = {LINEAR: reach, QUADRATIC: 2 * (domain.outer_radius + reach), CONE: 1}
+        lipschitz = scale * steepest[self.family]
+        return {
+            "lipschitz": lipschitz,
+            "gradient_bounds": (-lipschitz, lipschitz) if lipschitz else (-1, 1),
+            "strong_convexity": 2 * scale if self.family == QUADRATIC else 0.0,
+            "smoothness": {LINEAR: 0.0, QUADRATIC: 2 * scale, CONE: None}[self.family],
+        }
+
+    def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
+        dealer = self.aim(rules, keys, dealt, seat)
+        dealt.offset[:] = base = (1 - self.noise) / 2 * (self.family == LINEAR)
+        if dealer.expected is not None:
+            # E|w - a|^2 = |w - E a|^2 + Var a, and `aim` left Var a in the offset.
+            dealer.expected.offset[:] *= self.form(rules).scale * (self.family == QUADRATIC)
+            dealer.expected.offset[:] += base + self.noise / 2
+        noise = [self.add_noise(keys, base, dealt)] if self.noise else []
+        return dealer._replace(deal=[*dealer.deal, *noise])
+
+
+@kernel
+def draw_offsets(t: int, keys: Keys, base: float, noise: float, dealt: Row) -> None:
+    for run in range(len(keys)):
+        dealt.offset[run] = base + noise * uniform(keys[run], t)
+
+
+def scatter(domain: Domain, keys: Keys, radius: float, means: Row, dealt: Row) -> list[Stage]:
+    """Put the target at a uniformly random point of the sphere of `radius` around its mean."""
+    means.offset[:] = radius**2
+    if radius == 0:
+        return [Stage(copy_targets, means, dealt)]
+    scratch = zeros(SCRATCH_ROWS, len(keys))
+    losses = stream(keys, Stream.LOSSES)
+    return [Stage(scatter_on_sphere, domain.geometry, losses, radius, means, dealt, scratch)]
+
+
+@kernel
+def copy_targets(t: int, means: Row, dealt: Row) -> None:
+    copy(means.values, dealt.values)
+
+
+@kernel
+def scatter_on_sphere(
+    t: int, domain: Geometry, keys: Keys, radius: float, means: Row, dealt: Row, scratch: Floats
+) -> None:
+    draw_directions(domain, keys, t, dealt.values, scratch)
+    for i in range(dealt.values.shape[0]):
+        for run in range(dealt.values.shape[1]):
+            dealt.values[i, run] = means.values[i, run] + radius * dealt.values[i, run]
+
+
+def first_axis(domain: Domain) -> Floats:
+    """The offset from the centre to the point with the largest first coordinate."""
+    axis = np.eye(1, domain.dim).ravel()
+    return axis - domain.centre if domain.name == "simplex" else axis * domain.geometry.half

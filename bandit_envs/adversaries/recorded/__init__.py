@@ -1,0 +1,1 @@
+"""Adversaries that replay a user's data."""

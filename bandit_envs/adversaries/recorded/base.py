@@ -1,0 +1,154 @@
+"""What the adversaries made from data share: a row for each round, the same in every run."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from bandit_envs import checks
+from bandit_envs.adversaries.base import Adversary, Dealer
+from bandit_envs.arrays import Floats, Keys
+from bandit_envs.core.families import ABSOLUTE, HINGE, LINEAR, SQUARE, Form, link, slope
+from bandit_envs.core.projections import fill
+from bandit_envs.core.view import Row, Seat
+from bandit_envs.engine import Stage, kernel
+from bandit_envs.rules import Rules
+
+
+class Recorded(Adversary):
+    """Round t's convex loss is scale * link(rows[t] . w, outcomes[t]); arm i is w = e_i."""
+
+    convex = True
+    in_any_units = True
+    name: ClassVar[str]
+    family = LINEAR
+    scale = 1.0
+
+    def __init__(self, rows: Floats, names: Sequence[str], outcomes: Floats | None = None) -> None:
+        self.names = tuple(names)
+        self._rows = np.array(rows, order="C")
+        self._outcomes = np.zeros(len(rows)) if outcomes is None else outcomes.copy()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self) or name in ("rows", "outcomes"):
+            raise AttributeError(
+                f"Games take their bounds from the data, so its {name} cannot change. "
+                f"Make a new {type(self).__name__}."
+            )
+        super().__setattr__(name, value)
+
+    @property
+    def rows(self) -> Floats:
+        """The numbers, read-only. To play others, change a copy and make new data from it."""
+        return read_only(self._rows)
+
+    @property
+    def outcomes(self) -> Floats:
+        return read_only(self._outcomes)
+
+    def played(self, rules: Rules) -> tuple[Floats, Floats]:
+        """The rows and outcomes within the horizon. Later ones have no bearing on the game."""
+        return self._rows[: rules.horizon], self._outcomes[: rules.horizon]
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str], *arguments: Any, **options: Any) -> Self:
+        """Read a CSV, TSV, gzip, Parquet, xlsx or npy file. The options are the constructor's."""
+        return cls(path, *arguments, **options)  # type: ignore[arg-type]
+
+    @property
+    def size(self) -> int:
+        return len(self.rows.T)
+
+    @property
+    def rounds(self) -> int:
+        return len(self.rows)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.names
+
+    def arm_losses(self, rules: Rules) -> Floats:
+        rows, outcomes = self.played(rules)
+        if self.family == LINEAR and self.scale == 1:
+            return rows
+        return np.asarray(self.scale * link(self.family, rows, outcomes[:, None]))
+
+    def measure_ranges(self, rules: Rules) -> tuple[Floats, Floats]:
+        """The least and the greatest rows[t] . w over the domain, for each round."""
+        rows, _ = self.played(rules)
+        if rules.domain is None or rules.domain.name == "simplex":
+            return rows.min(1), rows.max(1)
+        middle = rows @ rules.domain.centre
+        least = (rows * rules.domain.linear_min(rows)).sum(1)
+        return least, 2 * middle - least
+
+    def loss_ranges(self, rules: Rules) -> tuple[Floats, Floats]:
+        """The least and the greatest loss over the domain, for each round."""
+        _, outcomes = self.played(rules)
+        candidates = list(self.measure_ranges(rules))
+        if self.family in (SQUARE, ABSOLUTE):
+            candidates.append(np.clip(outcomes, *candidates))
+        losses = self.scale * link(self.family, np.array(candidates), outcomes)
+        return losses.min(0), losses.max(0)
+
+    def declare(self, rules: Rules) -> dict[str, Any]:
+        if rules.domain is None:
+            return {"loss_bounds": own_range(self.arm_losses(rules))}
+        if self.family in (ABSOLUTE, HINGE) and rules.domain.name == "ball":
+            raise ValueError(
+                "Absolute and hinge loss need domain='box' or 'simplex', where the best point is a "
+                "linear programme. On the ball, use square or logistic loss."
+            )
+        # A convex link's slope is monotone, so its extremes are at the ends of the range. The ends
+        # move out a hair because a slope jumps at a kink, and rounding may put a point past it.
+        rows, outcomes = self.played(rules)
+        least, most = self.measure_ranges(rules)
+        hair = 1e-9 * np.maximum(np.abs(least), np.abs(most)) * (self.family in (ABSOLUTE, HINGE))
+        slopes = self.scale * slope(self.family, np.array([least - hair, most + hair]), outcomes)
+        lengths = np.linalg.norm(rules.domain.along(rows), axis=1)
+        extremes = np.array([rows.min(1), rows.max(1)])
+        return {
+            "loss_bounds": own_range(np.array(self.loss_ranges(rules))),
+            "lipschitz": float((np.abs(slopes) * lengths).max()),
+            "gradient_bounds": own_range(slopes[:, None] * extremes),
+            "gradient_spread": float((np.abs(slopes) * np.ptp(rows, axis=1)).max()) or None,
+            "smoothness": 0.0 if self.family == LINEAR else None,
+        }
+
+    def form(self, rules: Rules) -> Form:
+        return Form(self.family, float(self.scale), np.zeros(self.size))
+
+    def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
+        rows, outcomes = self.played(rules)
+        if not rules.convex:
+            rows = self.arm_losses(rules)
+        writable = (np.require(one, requirements="W") for one in (rows, outcomes))
+        return Dealer([Stage(replay, *writable, dealt)], dealt)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.name, "names": list(self.names) or None}
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.rounds} x {self.size})"
+
+
+@kernel
+def replay(t: int, rows: Floats, outcomes: Floats, dealt: Row) -> None:
+    for i in range(len(dealt.values)):
+        fill(dealt.values[i], rows[t, i])
+    fill(dealt.label, outcomes[t])
+
+
+def read_only(array: Floats) -> Floats:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def own_range(values: Floats) -> tuple[float, float]:
+    """The range of `values`, widened if they are all the same."""
+    low, high = float(values.min()), float(values.max())
+    return checks.interval(
+        "The data's range", (low, high if high > low else low + max(1, abs(low)))
+    )

@@ -1,0 +1,1 @@
+"""A game's description, a batch of its runs, and their observations."""

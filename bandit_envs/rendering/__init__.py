@@ -1,0 +1,1 @@
+"""Frames of a game, as pictures and as text."""

@@ -1,0 +1,159 @@
+"""Draws a scene as an RGB frame."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.patches import Polygon
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+
+from bandit_envs.arrays import Floats
+from bandit_envs.core.domains import Domain
+from bandit_envs.rendering.fonts import choose_fonts, drawable
+from bandit_envs.rendering.recorder import WINDOW, Scene
+
+PLAYER, BEST = "#D55E00", "#009E73"
+STAR: dict[str, Any] = {
+    "marker": "*",
+    "ms": 16,
+    "color": BEST,
+    "mec": "black",
+    "ls": "",
+    "clip_on": False,
+}
+# Lays the simplex of three coordinates flat, as an equilateral triangle.
+TRIANGLE = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
+
+
+def draw(scene: Scene) -> NDArray[np.uint8]:
+    figure = Figure(figsize=(6.4, 4.8), dpi=100)
+    canvas = FigureCanvasAgg(figure)
+    axes = figure.add_axes((0.13, 0.18, 0.8, 0.74))
+    domain = scene.game.setup.rules.domain
+    if domain is None:
+        draw_arms(axes, scene)
+    elif domain.degrees == 2:
+        draw_plane(axes, scene, domain)
+    elif domain.degrees == 1:
+        draw_line(axes, scene, domain)
+    else:
+        draw_coordinates(axes, scene, domain)
+    figure.suptitle(scene.title())
+    if scene.rounds:
+        figure.legend(loc="lower center", ncols=3, frameon=False)
+    choose_fonts(figure)
+    canvas.draw()  # type: ignore[no-untyped-call]
+    return np.asarray(canvas.buffer_rgba())[..., :3].copy()  # type: ignore[no-untyped-call]
+
+
+def draw_heat_map(axes: Axes, scene: Scene, limits: tuple[float, float], name: str) -> Floats:
+    """Draw `scene.rows` against time, and return the numbers of the rounds shown."""
+    setup, (kept, n_rows) = scene.game.setup, scene.rows.shape
+    width = min(WINDOW, setup.rules.known("horizon"))
+    first = scene.rounds - kept + 1
+    cells = np.full((n_rows, width), np.nan)
+    cells[:, :kept] = scene.rows.T
+    extent = (first - 0.5, first + width - 0.5, n_rows - 0.5, -0.5)
+    image = axes.imshow(
+        cells, "Blues", aspect="auto", vmin=limits[0], vmax=limits[1], extent=extent
+    )
+    axes.figure.colorbar(image, label=name)
+    ticks = range(0, n_rows, -(-n_rows // 20))
+    axes.set_yticks(ticks, [drawable(setup.labels[i])[:9] for i in ticks], parse_math=False, size=9)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(xlabel="round", xlim=extent[:2], ylim=extent[2:])
+    if n_rows < setup.rules.size:
+        axes.set_title(f"the first {n_rows} of {setup.rules.size} rows", size=8, pad=2)
+    return np.arange(first, first + kept, dtype=float)
+
+
+def draw_arms(axes: Axes, scene: Scene) -> None:
+    rounds = draw_heat_map(axes, scene, scene.game.setup.rules.loss_bounds, "loss")
+    axes.set_ylabel("arm")
+    axes.plot(rounds, scene.arms, "o", ms=4, color=PLAYER, mec="white", mew=0.4, label="pulled")
+    if scene.rounds and scene.comparator.action < scene.rows.shape[1]:
+        axes.plot(axes.get_xlim()[1], scene.comparator.action, label="best in hindsight", **STAR)
+
+
+def draw_coordinates(axes: Axes, scene: Scene, domain: Domain) -> None:
+    """The points played as a heat map, with the comparator's coordinates in the same colours."""
+    limits = (domain.low.min(), domain.high.max())
+    if domain.name == "simplex" and scene.rounds:
+        limits = (0, max(scene.rows.max(), scene.comparator.action.max()))
+    draw_heat_map(axes, scene, limits, "coordinate of the point played")
+    if scene.rounds:
+        best = scene.comparator.action[: scene.rows.shape[1]]
+        edge, rows = np.full(len(best), axes.get_xlim()[1]), np.arange(len(best))
+        style: dict[str, Any] = {"cmap": "Blues", "vmin": limits[0], "vmax": limits[1]}
+        size, label = min(120, 4e4 / len(best) ** 2), "best point in hindsight"
+        axes.scatter(
+            edge,
+            rows,
+            size,
+            best,
+            marker="s",
+            ec=BEST,
+            clip_on=False,
+            label=label,
+            zorder=3,
+            **style,
+        )
+
+
+def draw_line(axes: Axes, scene: Scene, domain: Domain) -> None:
+    """The graph of the latest loss along the first coordinate."""
+    pull = 1.0 * (np.arange(domain.dim) == 0)
+    line = np.linspace(domain.linear_min(pull), domain.linear_min(-pull), 101)
+    axes.set(xlim=(line[0, 0], line[-1, 0]), xlabel="w[0]", ylabel="loss")
+    axes.set_ylim(scene.game.setup.rules.loss_bounds)
+    if scene.rounds:
+        best = scene.comparator.action
+        axes.plot(line[:, 0], scene.losses_at(line), label="latest loss")
+        axes.plot(
+            scene.rows[:, 0], scene.losses_at(scene.rows), "o", ms=4, color=PLAYER, label="played"
+        )
+        axes.plot(best[0], scene.losses_at(best[None]), label="best in hindsight", **STAR)
+
+
+def draw_plane(axes: Axes, scene: Scene, domain: Domain) -> None:
+    """The domain, the contours of the latest loss, the path and the comparator."""
+    flatten = TRIANGLE if domain.name == "simplex" else np.eye(2)
+    outline, mesh = outline_and_mesh(domain)
+    axes.add_patch(Polygon(outline @ flatten, fill=False, lw=1.5, zorder=2))
+    axes.set_aspect("equal" if domain.outer_radius < 5 * domain.inner_radius else "auto")
+    axes.use_sticky_edges = False
+    axes.autoscale()
+    names = scene.game.setup.adversary.labels or [f"w[{i}]" for i in range(domain.dim)]
+    labels = [drawable(name)[:60] for name in names]
+    if domain.name == "simplex":
+        axes.set_axis_off()
+        for (x, y), name in zip(TRIANGLE, labels, strict=True):
+            axes.text(x, y + (0.03 if y else -0.06), name[:20], ha="center", parse_math=False)
+    else:
+        axes.set_xlabel(labels[0], parse_math=False)
+        axes.set_ylabel(labels[1], parse_math=False)
+    if scene.rounds:
+        x, y = np.moveaxis(mesh @ flatten, -1, 0)
+        losses = scene.losses_at(mesh.reshape(-1, domain.dim)).reshape(x.shape)
+        contours = axes.contourf(x, y, losses, 12, cmap="Blues")
+        axes.figure.colorbar(contours, label="latest loss")
+        path = scene.rows @ flatten
+        axes.plot(*path.T, ".-", lw=0.5, ms=3, alpha=0.5, color=PLAYER, label="path")
+        axes.plot(*path[-1], "o", color=PLAYER, mec="black", label="latest point")
+        axes.plot(*scene.comparator.action @ flatten, label="best in hindsight", **STAR)
+
+
+def outline_and_mesh(domain: Domain) -> tuple[Floats, Floats]:
+    """A two-dimensional domain's boundary, and a square grid bent to cover it."""
+    a, b = np.meshgrid(*2 * [np.linspace(0, 1, 41)])
+    if domain.name == "simplex":
+        mesh = np.stack([(1 - a) * (1 - b), a * (1 - b), b], -1)
+    else:
+        x, y = 2 * a - 1, 2 * b - 1
+        if domain.name == "ball":
+            x, y = x * np.sqrt(1 - y**2 / 2), y * np.sqrt(1 - x**2 / 2)
+        mesh = domain.centre + domain.geometry.half * np.stack([x, y], -1)
+    return np.concatenate([mesh[0], mesh[:, -1], mesh[-1, ::-1], mesh[::-1, 0]]), mesh

@@ -1,0 +1,97 @@
+"""The spectator's record of the latest rounds, from which frames are drawn on demand."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from bandit_envs.adversaries.functions import value_and_gradient
+from bandit_envs.arrays import Floats, filled, zeros
+from bandit_envs.core.families import evaluate
+from bandit_envs.core.view import Row, Seat
+from bandit_envs.engine import Stage, kernel, standalone
+from bandit_envs.game.batch import Game
+from bandit_envs.regret.hindsight import Comparator
+from bandit_envs.regret.kinds import Kind
+from bandit_envs.regret.ledger import Ledger
+from bandit_envs.text import inert
+
+WINDOW = 100  # rounds
+MAX_ROWS = 100  # arms or coordinates
+
+
+class Reel(NamedTuple):
+    """Ring buffers. Round t is kept at t % WINDOW."""
+
+    rows: Floats  # (WINDOW, rows, runs): each arm's loss, or the coordinates of the point played
+    arms: Floats  # (WINDOW, runs)
+
+
+@kernel
+def record(t: int, dealt: Row, seat: Seat, reel: Reel) -> None:
+    source = seat.points[0] if len(seat.points) else dealt.values
+    for i in range(reel.rows.shape[1]):
+        for run in range(reel.rows.shape[2]):
+            reel.rows[t % WINDOW, i, run] = source[i, run]
+    for run in range(len(seat.arm)):
+        reel.arms[t % WINDOW, run] = seat.arm[run]
+
+
+class Film:
+    def __init__(self, game: Game) -> None:
+        n_rows = min(game.setup.rules.size, MAX_ROWS)
+        self.reel = Reel(zeros(WINDOW, n_rows, game.runs), zeros(WINDOW, game.runs))
+        self.ledger = Ledger(game, Kind())
+        self.stages = [Stage(record, game.dealt, game.seat, self.reel), *self.ledger.stages]
+
+    def scene(self, rounds: int, run: int) -> "Scene":
+        kept = np.arange(max(0, rounds - WINDOW), rounds) % WINDOW
+        game = self.ledger.game
+        (comparator,) = self.ledger.comparators(rounds, [run])
+        regret = self.ledger.regret(rounds)[run]
+        rows, arms = self.reel.rows[kept, :, run], self.reel.arms[kept, run]
+        return Scene(game, run, rounds, rows, arms, comparator, regret)
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One run after `rounds` rounds, hidden losses included. Its arrays end with the latest."""
+
+    game: Game
+    run: int
+    rounds: int
+    rows: Floats
+    arms: Floats
+    comparator: Comparator
+    regret: float
+
+    def title(self) -> str:
+        horizon = self.game.setup.rules.horizon
+        return f"Round {self.rounds} of {horizon}, realised regret {self.regret:.4g}"
+
+    def losses_at(self, points: Floats) -> Floats:
+        """The latest convex loss at each row of `points`."""
+        form, dealt, n = self.game.setup.form, self.game.dealt, len(points)
+        if self.game.dealer.functions is not None:
+            function = self.game.dealer.functions.history[self.run][self.rounds - 1]
+            return np.array([value_and_gradient(function, w)[0] for w in points])
+        row = Row(*(filled(part[..., self.run, None], *part.shape[:-1], n) for part in dealt))
+        values = zeros(n)
+        standalone(evaluate)(form, row, points.T.copy(), values)
+        return values
+
+    def text(self) -> str:
+        if self.rounds == 0:
+            return self.title()
+        setup, latest = self.game.setup, self.rows[-1]
+        cells = [f" {value:.3g} " for value in latest]
+        more = " ..." * (setup.rules.size > len(latest))
+        if setup.rules.convex:
+            lines = f"played:{''.join(cells)}{more}", f"loss: {self.game.seat.loss[self.run]:.4g}"
+        else:
+            arm = int(self.arms[-1])
+            if arm < len(cells):
+                cells[arm] = f"[{cells[arm].strip()}]"
+            lines = f"played: {setup.labels[arm]}", f"losses: {''.join(cells)}{more}"
+        best = f"best in hindsight: {self.comparator.label}"
+        return "\n".join(map(inert, [self.title(), *lines, best]))

@@ -1,0 +1,1 @@
+"""Gymnasium wrappers: regret, and summaries of the episode."""

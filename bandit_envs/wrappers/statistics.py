@@ -1,0 +1,87 @@
+"""Observation wrappers that sum up the episode, so that a policy with no memory can learn."""
+
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+from gymnasium.utils import RecordConstructorArgs
+from gymnasium.vector import VectorEnv, VectorWrapper
+from gymnasium.vector.utils import batch_space
+
+from bandit_envs.arrays import Floats
+from bandit_envs.envs.single import game_of
+from bandit_envs.envs.vector import VectorStep, vector_game_of
+from bandit_envs.wrappers.sums import ArmMemory, Memory, PointMemory
+
+
+class History(gymnasium.ObservationWrapper[Floats, Any, Floats], RecordConstructorArgs):
+    memory_type: ClassVar[type[Memory]]
+
+    def __init__(self, env: gymnasium.Env[Floats, Any]) -> None:
+        RecordConstructorArgs.__init__(self)
+        gymnasium.ObservationWrapper.__init__(self, env)
+        self.memory = self.memory_type(game_of(env).rules, 1, env.observation_space)
+        self.observation_space = self.memory.space
+
+    def observation(self, observation: Floats) -> Floats:
+        return self.memory.see(observation[None]).ravel()
+
+
+class VectorHistory(VectorWrapper):
+    memory_type: ClassVar[type[Memory]]
+
+    def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
+        rules = vector_game_of(env).rules
+        super().__init__(env)
+        self.memory = self.memory_type(rules, env.num_envs, env.single_observation_space)
+        self.single_observation_space = self.memory.space
+        self.observation_space = batch_space(self.memory.space, env.num_envs)
+
+    def reset(
+        self, *, seed: Any = None, options: dict[str, Any] | None = None
+    ) -> tuple[Floats, dict[str, Any]]:
+        observations, info = self.env.reset(seed=seed, options=options)
+        return self.memory.see(observations, new=False), info
+
+    def step(self, actions: Any) -> VectorStep:
+        observations, rewards, terminated, truncated, info = self.env.step(actions)
+        if "final_obs" in info:
+            ended = np.flatnonzero(info["_final_obs"])
+            last = self.memory.see(np.stack(info["final_obs"][ended]), ended)
+            info["final_obs"][ended] = np.fromiter(last, object)
+        return self.memory.see(observations), rewards, terminated, truncated, info
+
+
+class ArmStatistics(History):
+    """Observe each arm's pulls/T, then each arm's mean loss (smoothed towards 1/2), then t/T."""
+
+    memory_type = ArmMemory
+
+
+class PointStatistics(History):
+    """Observe the mean point played, the way uphill, the best point so far, then three numbers.
+
+    Those are the mean loss, the least loss and t/T. Points are scaled so that the bounding box is
+    [-1, 1]. Uphill is each coordinate's correlation with the loss, or the direction of the mean
+    gradient where gradients are revealed.
+    """
+
+    memory_type = PointMemory
+
+
+class VectorArmStatistics(VectorHistory):
+    """`ArmStatistics` for a native vector env, in any autoreset mode."""
+
+    memory_type = ArmMemory
+
+
+class VectorPointStatistics(VectorHistory):
+    """`PointStatistics` for a native vector env, in any autoreset mode."""
+
+    memory_type = PointMemory
+
+
+VECTOR_TWINS: dict[Any, type[VectorHistory]] = {
+    ArmStatistics: VectorArmStatistics,
+    PointStatistics: VectorPointStatistics,
+}
