@@ -14,7 +14,7 @@ from bandit_arena import compare
 from bandit_arena.experiments.homes import accepts
 from bandit_envs import Ball, Box, Simplex, Table
 from bandit_envs.adversaries import NAMED
-from bandit_envs.regret.kinds import Kind
+from bandit_envs.regret.kinds import RegretKind
 from helpers import BANDIT, CONVEX, EXPERTS, GRADIENT, TWO_POINT, error_of, regrets, steps
 
 
@@ -182,17 +182,17 @@ def test_a_bound_has_its_theorems_value(agent, rules, value):
 @pytest.mark.parametrize(
     ("agent", "kind", "adaptive", "shown"),
     [
-        (ba.EXP3(), Kind(), False, True),
-        (ba.EXP3(), Kind(), True, False),
-        (ba.EXP3(), Kind("dynamic"), False, False),
-        (ba.EXP3(), Kind("switching", 1), False, False),
-        (ba.EXP3S(switches=2), Kind("switching", 2), False, True),
-        (ba.EXP3S(switches=2), Kind("switching", 3), False, False),
-        (ba.EG(), Kind("mixture"), True, True),
-        (ba.EG(), Kind("policy"), True, False),
-        (ba.EXP3P(), Kind(), True, True),
-        (ba.EXP3P(), Kind("pseudo"), False, False),
-        (ba.EXP3IX(), Kind(), True, False),
+        (ba.EXP3(), RegretKind(), False, True),
+        (ba.EXP3(), RegretKind(), True, False),
+        (ba.EXP3(), RegretKind("dynamic"), False, False),
+        (ba.EXP3(), RegretKind("switching", 1), False, False),
+        (ba.EXP3S(switches=2), RegretKind("switching", 2), False, True),
+        (ba.EXP3S(switches=2), RegretKind("switching", 3), False, False),
+        (ba.EG(), RegretKind("mixture"), True, True),
+        (ba.EG(), RegretKind("policy"), True, False),
+        (ba.EXP3P(), RegretKind(), True, True),
+        (ba.EXP3P(), RegretKind("pseudo"), False, False),
+        (ba.EXP3IX(), RegretKind(), True, False),
     ],
 )
 def test_a_bound_is_shown_only_where_its_theorem_applies(agent, kind, adaptive, shown):

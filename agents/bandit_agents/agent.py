@@ -12,7 +12,7 @@ from bandit_envs import checks
 from bandit_envs.arrays import Floats, Keys
 from bandit_envs.engine.randomness import Stream, seed_keys, stream
 from bandit_envs.envs.single import game_of, unknown_wrappers
-from bandit_envs.game.observations import Layout
+from bandit_envs.game.observations import ObservationLayout
 from bandit_envs.inspection.fingerprint import fingerprint
 from bandit_envs.rules import FEEDBACKS, IDS, Rules
 from bandit_envs.text import safe_repr
@@ -108,7 +108,11 @@ class Agent:
             self._episode_keys = stream(self._episode_keys, Stream.NEXT_EPISODE)
         else:
             self._episode_keys = seed_keys([seed])
-        self.rules, self._layout, self._allowed = rules, Layout.of(rules), rules.allowed_losses
+        self.rules, self._layout, self._allowed = (
+            rules,
+            ObservationLayout.of(rules),
+            rules.allowed_losses,
+        )
         self._both_points = self.feedback_needed(rules) == "two-point"
         self._awaited = None
         self._passed_over = 0

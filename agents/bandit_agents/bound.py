@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from bandit_envs.regret.kinds import Kind
+from bandit_envs.regret.kinds import RegretKind
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Bound:
     confidence: float | None = None
     switches: int = 0
 
-    def covers(self, kind: Kind, adaptive: bool) -> bool:
+    def covers(self, kind: RegretKind, adaptive: bool) -> bool:
         """Whether the bound may stand beside this kind of regret against such an adversary."""
         if kind.name == "dynamic" or (kind.switches or 0) > self.switches:
             return False

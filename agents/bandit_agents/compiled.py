@@ -12,7 +12,7 @@ from bandit_agents.bound import Bound
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core.projections import column_minima, copy
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Program, Stage, kernel
 from bandit_envs.engine.locks import Lock
 from bandit_envs.engine.randomness import Stream, stream
@@ -29,9 +29,9 @@ ALTERING = (
 
 
 class Kernels(NamedTuple):
-    """An agent's rule, as stages on one seat."""
+    """An agent's rule, as stages on one view."""
 
-    choose: Sequence[Stage]  # put the action in the seat, and change nothing that was learnt
+    choose: Sequence[Stage]  # put the action in the view, and change nothing that was learnt
     learn: Sequence[Stage]
     publish: Sequence[Stage] = ()  # fill seat.probabilities, if the agent has a distribution
 
@@ -44,7 +44,7 @@ class CompiledAgent(Agent):
     _acted = False
     _suspects = ""  # wrappers that may or may not alter the feedback
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         raise NotImplementedError
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
@@ -61,14 +61,14 @@ class CompiledAgent(Agent):
     def __post_init__(self) -> None:
         """Check the hyper-parameters."""
 
-    def seated(self, rules: Rules, seat: Seat, keys: Any) -> Kernels:
+    def ready(self, rules: Rules, view: PlayerView, keys: Any) -> Kernels:
         """The kernels, ready to play the runs whose seeds gave `keys`."""
-        seat.keys[:] = stream(keys, Stream.AGENT)
-        kernels = self.kernels(rules, seat)
+        view.keys[:] = stream(keys, Stream.AGENT)
+        kernels = self.kernels(rules, view)
         if rules.n_points == 2 and self.needs != "two-point":
-            return kernels._replace(choose=[*kernels.choose, Stage(repeat_point, seat)])
+            return kernels._replace(choose=[*kernels.choose, Stage(repeat_point, view)])
         if self.needs == "full" and rules.loss_bounds != (0, 1):
-            lower = Stage(take_off_least, seat, zeros(len(seat.arm)))
+            lower = Stage(take_off_least, view, zeros(len(view.arm)))
             return kernels._replace(learn=[lower, *kernels.learn])
         return kernels
 
@@ -86,7 +86,7 @@ class CompiledAgent(Agent):
         rules = super().check_game(env)
         self.__post_init__()  # they may have been changed since
         self._check_wrappers(env)
-        self.kernels(rules, Seat.empty(rules, 1))  # an agent that cannot be tuned says why
+        self.kernels(rules, PlayerView.empty(rules, 1))  # an agent that cannot be tuned says why
         return rules
 
     def _misled(self, culprit: str) -> ValueError:
@@ -115,32 +115,32 @@ class CompiledAgent(Agent):
         Agent.update(self, action, reward, observation, **revealed)
 
     def start(self) -> None:
-        self._seat = Seat.empty(self.rules, 1)
-        kernels = self.seated(self.rules, self._seat, self._episode_keys)
+        self._seat = PlayerView.empty(self.rules, 1)
+        kernels = self.ready(self.rules, self._seat, self._episode_keys)
         self._choose, self._learn, self._publish = map(Program, kernels)
         self._t, self._chosen = 0, False
 
     def choose(self) -> Any:
-        seat, t = self._seat, self._t
+        view, t = self._seat, self._t
         if self._chosen:  # asked twice in one round: draw afresh
-            seat.keys[:] = stream(seat.keys, Stream.AGENT)
+            view.keys[:] = stream(view.keys, Stream.AGENT)
         with BY_HAND:
             self._choose.run(t, t + 1)
         self._chosen = self._acted = True
         return (
-            seat.arm.item() if self.rules.n_arms else seat.points[: 1 + self._both_points].flatten()
+            view.arm.item() if self.rules.n_arms else view.points[: 1 + self._both_points].flatten()
         )
 
     def learn(self, feedback: Feedback) -> None:
-        seat, t = self._seat, self._t
+        view, t = self._seat, self._t
         if not self.rules.n_arms:
             self._check_point(feedback.action)
-        elif not self._chosen or feedback.action != seat.arm.item():
+        elif not self._chosen or feedback.action != view.arm.item():
             self._check_arm(checks.arm(feedback.action, self.rules.n_arms))
-            seat.arm[0] = feedback.action
-        seat.loss[0] = feedback.loss
+            view.arm[0] = feedback.action
+        view.loss[0] = feedback.loss
         if self.needs != "bandit":
-            seat.revealed[:, 0] = next(part for part in feedback[2:] if part is not None)
+            view.revealed[:, 0] = next(part for part in feedback[2:] if part is not None)
         with BY_HAND:
             self._learn.run(t, t + 1)
         self._t, self._chosen = t + 1, False
@@ -186,23 +186,23 @@ class CompiledAgent(Agent):
 
 
 @kernel
-def repeat_point(t: int, seat: Seat) -> None:
-    copy(seat.points[0], seat.points[1])
+def repeat_point(t: int, view: PlayerView) -> None:
+    copy(view.points[0], view.points[1])
 
 
 @kernel
-def take_off_least(t: int, seat: Seat, least: Floats) -> None:
+def take_off_least(t: int, view: PlayerView, least: Floats) -> None:
     """Only differences between experts matter, and a large offset would swamp them in a total."""
-    column_minima(seat.revealed, least)
-    for arm in range(seat.revealed.shape[0]):
-        for run in range(seat.revealed.shape[1]):
-            seat.revealed[arm, run] -= least[run]
+    column_minima(view.revealed, least)
+    for arm in range(view.revealed.shape[0]):
+        for run in range(view.revealed.shape[1]):
+            view.revealed[arm, run] -= least[run]
 
 
 @kernel
-def scaled_loss(seat: Seat, run: int) -> float:
+def scaled_loss(view: PlayerView, run: int) -> float:
     """The loss y, moved into [0, 1] as the bandit theorems assume."""
-    return float(max(seat.loss[run] - seat.low, 0.0) * seat.scale)
+    return float(max(view.loss[run] - view.low, 0.0) * view.scale)
 
 
 REFERENCE: set[type] = set()

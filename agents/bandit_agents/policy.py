@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bandit_agents.agent import Agent
 from bandit_envs import checks
-from bandit_envs.game.observations import Layout, observation_space
+from bandit_envs.game.observations import ObservationLayout, observation_space
 from bandit_envs.rules import Rules
 
 
@@ -16,7 +16,12 @@ class AgentPolicy:
     """One copy of an agent for each row of the observations, which carry all the feedback."""
 
     def __init__(self, agent: Agent, rules: Rules, seed: int | None) -> None:
-        self.agent, self.rules, self.seed, self.layout = agent, rules, seed, Layout.of(rules)
+        self.agent, self.rules, self.seed, self.layout = (
+            agent,
+            rules,
+            seed,
+            ObservationLayout.of(rules),
+        )
         self.players: list[Agent] = []
         self.rounds: list[int] = []
 

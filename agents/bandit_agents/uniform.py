@@ -11,7 +11,7 @@ from bandit_envs.core.projections import (
     column_sums,
     draw_directions,
 )
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.engine.maths import exp
 from bandit_envs.engine.randomness import derive, exponential, uniform
@@ -19,8 +19,8 @@ from bandit_envs.rules import Rules
 
 
 @kernel
-def draw_point(t: int, domain: Geometry, seat: Seat, scratch: Floats) -> None:
-    w, keys, scale = seat.points[0], seat.keys, scratch[1]
+def draw_point(t: int, domain: Geometry, view: PlayerView, scratch: Floats) -> None:
+    w, keys, scale = view.points[0], view.keys, scratch[1]
     dim, runs = w.shape
     if domain.kind == BALL:
         draw_directions(domain, keys, t, w, scratch)
@@ -58,8 +58,8 @@ class Uniform(CompiledAgent):
 
     convex = None
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         if rules.domain is None:
-            return Distribution.uniform(seat).sampled(seat, learn=[])
-        scratch = zeros(SCRATCH_ROWS, len(seat.loss))
-        return Kernels([Stage(draw_point, rules.domain.geometry, seat, scratch)], learn=[])
+            return Distribution.uniform(view).sampled(view, learn=[])
+        scratch = zeros(SCRATCH_ROWS, len(view.loss))
+        return Kernels([Stage(draw_point, rules.domain.geometry, view, scratch)], learn=[])

@@ -8,23 +8,23 @@ from bandit_agents import BGD, EG, EXP3, Uniform
 from bandit_arena.cli import output
 from bandit_arena.experiments.compare import enter, play_entries
 from bandit_arena.output import plots, report
-from bandit_arena.runner.scored_game import Match
-from bandit_envs.regret.kinds import Kind
+from bandit_arena.runner.scored_game import ScoredGame
+from bandit_envs.regret.kinds import RegretKind
 
 SEEDS = 100
 
 
 def run_demo(folder: Path) -> None:
     games = {"ExpertAdvice-v0": EG(), "AdversarialBandit-v0": EXP3(), "ConvexBandit-v0": BGD()}
-    matches = {id: Match(id, Kind()) for id in games}
+    scored_games = {id: ScoredGame(id, RegretKind()) for id in games}
     entries = [
-        enter(str(one), one, matches[id])
+        enter(str(one), one, scored_games[id])
         for id, agent in games.items()
         for one in (agent, Uniform())
     ]
     played = play_entries(entries, SEEDS, out=folder)
     table = pd.concat(
-        {id: played[match].summary() for id, match in matches.items()}, names=["game"]
+        {id: played[scored].summary() for id, scored in scored_games.items()}, names=["game"]
     ).reset_index()
     shown = table[["game", "agent", "mean", "low", "high", "bound"]].round(1)
 

@@ -18,12 +18,12 @@ from bandit_arena.runner.guarding import exits_caught
 from bandit_arena.runner.job import Job
 from bandit_arena.runner.players.trained import Trained
 from bandit_arena.runner.recording import Piece
-from bandit_arena.runner.scored_game import Match
+from bandit_arena.runner.scored_game import ScoredGame
 from bandit_arena.runner.store import open_store
 from bandit_arena.runner.tasks import Entry, Outcome
 from bandit_envs import checks
-from bandit_envs.core.view import Seat
-from bandit_envs.regret.kinds import Kind
+from bandit_envs.core.view import PlayerView
+from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.text import inert, safe_repr
 
 MAX_SEEDS = 10**6
@@ -58,11 +58,11 @@ def compare(
         out: A folder for finished pieces. The same call then resumes after an interruption.
         scheduler: The address of a Dask scheduler on which to run.
     """
-    match = Match(env, Kind(kind, switches))
+    scored = ScoredGame(env, RegretKind(kind, switches))
     players = labelled(agents)
-    match.refuse_watching(players.values())
-    entries = [enter(label, agent, match) for label, agent in players.items()]
-    return play_entries(entries, seeds, workers, out, scheduler)[match]
+    scored.refuse_watching(players.values())
+    entries = [enter(label, agent, scored) for label, agent in players.items()]
+    return play_entries(entries, seeds, workers, out, scheduler)[scored]
 
 
 def labelled(agents: Agents) -> dict[str, Any]:
@@ -94,23 +94,23 @@ def own_label(agent: Any) -> str:
         return inert(safe_repr(agent))
 
 
-def enter(label: str, agent: Any, match: Match) -> Entry:
+def enter(label: str, agent: Any, scored: ScoredGame) -> Entry:
     """Refuse now, before any work, an agent that cannot play this match."""
     if isinstance(agent, Trained):
-        return Entry(label, agent.fitted(match), match)
+        return Entry(label, agent.fitted(scored), scored)
     with exits_caught():
-        agent.check_game(match.rules)
-    agent._check_wrappers(match.env)
-    rules = match.rules
+        agent.check_game(scored.rules)
+    agent._check_wrappers(scored.env)
+    rules = scored.rules
     if (
-        match.kind.name == "mixture"
+        scored.kind.name == "mixture"
         and is_reference(agent)
-        and not agent.kernels(rules, Seat.empty(rules, 1)).publish
+        and not agent.kernels(rules, PlayerView.empty(rules, 1)).publish
     ):
         raise ValueError(
             f"Mixture regret needs a distribution, and {label} has none. Use kind='realised'."
         )
-    return Entry(label, agent, match)
+    return Entry(label, agent, scored)
 
 
 def seed_list(seeds: Seeds) -> list[int]:
@@ -131,7 +131,7 @@ def play_entries(
     workers: int | None = None,
     out: Folder = None,
     scheduler: str | None = None,
-) -> dict[Match, Results]:
+) -> dict[ScoredGame, Results]:
     """Play any number of matches as one job, and return the results of each."""
     seeds = seed_list(seeds)
     opened = contextlib.nullcontext() if out is None else open_store(Path(out), entries, seeds)
@@ -143,8 +143,8 @@ def play_entries(
         raise_failure(job.failures[entries[0]])
     for outcome in job.failures.values():
         warnings.warn(f"{outcome.failure} Its results are missing.", RuntimeWarning, stacklevel=3)
-    matches = dict.fromkeys(entry.match for entry in entries)
-    return {match: gather(job, match, bounds) for match in matches}
+    scored_games = dict.fromkeys(entry.scored for entry in entries)
+    return {scored: gather(job, scored, bounds) for scored in scored_games}
 
 
 def raise_failure(outcome: Outcome, *context: str) -> NoReturn:
@@ -154,13 +154,13 @@ def raise_failure(outcome: Outcome, *context: str) -> NoReturn:
     raise error
 
 
-def gather(job: Job, match: Match, bounds: dict[Entry, Bound | None]) -> Results:
+def gather(job: Job, scored: ScoredGame, bounds: dict[Entry, Bound | None]) -> Results:
     results = Results(
-        match.title(), match.kind, job.seeds, match.checkpoints, {}, {}, match.facts()
+        scored.title(), scored.kind, job.seeds, scored.checkpoints, {}, {}, scored.facts()
     )
     results.played_in = job.store.folder.resolve() if job.store else None
     for entry in job.entries:
-        if entry.match is not match:
+        if entry.scored is not scored:
             continue
         if entry in job.failures and (failure := job.failures[entry].failure):
             results.failures[entry.label] = failure
@@ -200,17 +200,17 @@ def bounds_of(job: Job) -> dict[Entry, Bound | None]:
     for entry in job.entries:
         try:
             with exits_caught():
-                bounds[entry] = covering_bound(entry.agent, entry.match)
+                bounds[entry] = covering_bound(entry.agent, entry.scored)
         except Exception as error:
             job.fail(entry, error)
     return bounds
 
 
-def covering_bound(agent: Any, match: Match) -> Bound | None:
+def covering_bound(agent: Any, scored: ScoredGame) -> Bound | None:
     """A theorem is about the agent's own code, on the game as its Rules describe it."""
-    if not isinstance(agent, Agent) or not match.plain or match.rounds != match.rules.horizon:
+    if not isinstance(agent, Agent) or not scored.plain or scored.rounds != scored.rules.horizon:
         return None
     if type(agent).regret_bound is CompiledAgent.regret_bound and not is_reference(agent):
         return None
-    bound = agent.regret_bound(match.rules)
-    return bound if bound and bound.covers(match.kind, match.setup.adversary.adaptive) else None
+    bound = agent.regret_bound(scored.rules)
+    return bound if bound and bound.covers(scored.kind, scored.setup.adversary.adaptive) else None

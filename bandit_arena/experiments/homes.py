@@ -8,9 +8,9 @@ import gymnasium
 from bandit_agents.agent import reset_apart
 from bandit_arena.runner.guarding import isolated
 from bandit_arena.runner.players.trained import Trained
-from bandit_arena.runner.scored_game import Match, remade
+from bandit_arena.runner.scored_game import ScoredGame, remade
 from bandit_envs.isolation import Snapshot
-from bandit_envs.regret.kinds import Kind
+from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.rules import IDS
 
 
@@ -42,7 +42,9 @@ def model_size(agent: Any, id: str) -> int | None:
         return None
     size = space.shape[0] // (1 + (feedback == "two-point")) if convex else int(space.n)
     try:
-        agent.wrapper_for(Match(remade(id, **{"dim" if convex else "n_arms": size}), Kind()))
+        agent.wrapper_for(
+            ScoredGame(remade(id, **{"dim" if convex else "n_arms": size}), RegretKind())
+        )
     except ValueError:
         return None
     return int(size)

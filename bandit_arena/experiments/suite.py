@@ -14,9 +14,9 @@ from bandit_arena.experiments.homes import home_id, model_size
 from bandit_arena.output import tables
 from bandit_arena.output.results import Results, reuse_of
 from bandit_arena.output.statistics import mean_interval
-from bandit_arena.runner.scored_game import Match, remade
+from bandit_arena.runner.scored_game import ScoredGame, remade
 from bandit_envs import checks
-from bandit_envs.regret.kinds import Kind
+from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.rules import IDS
 
 VERSION = 1  # any change to the games below makes a new version
@@ -24,36 +24,38 @@ HORIZON, N_ARMS, DIM = 10_000, 10, 5
 RANKING = "Leaderboard: by the worst game against a fixed comparator, best first"
 
 
-class Game(NamedTuple):
+class SuiteGame(NamedTuple):
     adversary: Any
-    kind: Kind = Kind()
+    kind: RegretKind = RegretKind()
     domain: str = "ball"
 
 
 ARM_GAMES = {
-    "stochastic": Game({"name": "gap", "gap": 0.1}),
-    "lower-bound": Game("lower-bound"),
-    "alternating": Game({"name": "alternating", "gap": 0.125}),
-    "switching": Game({"name": "switching", "gap": 0.4, "switches": 3}, Kind("switching", 3)),
-    "adaptive": Game("punish-last"),
-    "ftl-trap": Game("ftl-killer"),
-    "ucb-trap": Game("ucb-killer"),
-    "corruption-trap": Game({"name": "corrupted", "gap": 0.3, "budget": 500}),
+    "stochastic": SuiteGame({"name": "gap", "gap": 0.1}),
+    "lower-bound": SuiteGame("lower-bound"),
+    "alternating": SuiteGame({"name": "alternating", "gap": 0.125}),
+    "switching": SuiteGame(
+        {"name": "switching", "gap": 0.4, "switches": 3}, RegretKind("switching", 3)
+    ),
+    "adaptive": SuiteGame("punish-last"),
+    "ftl-trap": SuiteGame("ftl-killer"),
+    "ucb-trap": SuiteGame("ucb-killer"),
+    "corruption-trap": SuiteGame({"name": "corrupted", "gap": 0.3, "budget": 500}),
 }
 
 
-def convex_games(dim: int) -> dict[str, Game]:
+def convex_games(dim: int) -> dict[str, SuiteGame]:
     return {
-        "stochastic": Game("quadratic"),
-        "lower-bound": Game({"name": "linear", "optimum": [0.0] * dim}),
-        "alternating": Game("flip"),
-        "switching": Game(
-            {"name": "quadratic", "optimum": "switching", "switches": 3}, Kind("dynamic")
+        "stochastic": SuiteGame("quadratic"),
+        "lower-bound": SuiteGame({"name": "linear", "optimum": [0.0] * dim}),
+        "alternating": SuiteGame("flip"),
+        "switching": SuiteGame(
+            {"name": "quadratic", "optimum": "switching", "switches": 3}, RegretKind("dynamic")
         ),
-        "adaptive": Game("chase"),
-        "kink-trap": Game("noisy"),
-        "boundary-trap": Game("rlin"),
-        "simplex": Game("linear", domain="simplex"),
+        "adaptive": SuiteGame("chase"),
+        "kink-trap": SuiteGame("noisy"),
+        "boundary-trap": SuiteGame("rlin"),
+        "simplex": SuiteGame("linear", domain="simplex"),
     }
 
 
@@ -110,7 +112,7 @@ class Bench:
     ) -> dict[str, Any]:
         row: dict[str, Any] = {"id": id, "agent": agent, "worst_game": ""}
         row |= dict.fromkeys(["worst_regret", "low", "high"], np.nan)
-        ranked = games[games["kind"] == str(Kind())].dropna(subset="mean")
+        ranked = games[games["kind"] == str(RegretKind())].dropna(subset="mean")
         if len(ranked):
             worst = ranked.iloc[ranked["mean"].to_numpy().argmax()]
             row["worst_game"] = worst["game"].split()[1]
@@ -173,19 +175,19 @@ def bench(
         raise ValueError("The label 'Uniform' is kept for the yardstick. Give your agent another.")
     fields = fields_of(players, id)
     sizes = {one: size or natural_size(field, one) for one, field in fields.items()}
-    matches = {
-        (one, name): match
+    scored_games = {
+        (one, name): scored
         for one in fields
-        for name, match in suite(one, sizes[one], horizon).items()
+        for name, scored in suite(one, sizes[one], horizon).items()
     }
     entries = []
-    refusals: dict[Match, dict[str, str]] = {match: {} for match in matches.values()}
-    for (one, _), match in matches.items():
+    refusals: dict[ScoredGame, dict[str, str]] = {scored: {} for scored in scored_games.values()}
+    for (one, _), scored in scored_games.items():
         for label, agent in fields[one].items():
             try:
-                entries.append(enter(label, agent, match))
+                entries.append(enter(label, agent, scored))
             except ValueError as error:
-                refusals[match][label] = str(error)
+                refusals[scored][label] = str(error)
     playing = {entry.label for entry in entries}
     for refused in refusals.values() if agents is not None else ():
         for label in refused.keys() - playing:  # it was asked for, and can play nothing
@@ -195,24 +197,24 @@ def bench(
     standard = horizon == HORIZON and all(n == natural_size({}, one) for one, n in sizes.items())
     return Bench(
         f"The bandit-envs suite, version {VERSION}" + " (at a size of your own)" * (not standard),
-        {" ".join(name): played[match] for name, match in matches.items()},
+        {" ".join(name): played[scored] for name, scored in scored_games.items()},
         {
             " ".join(name): {
-                label: why for label, why in refusals[match].items() if label in playing
+                label: why for label, why in refusals[scored].items() if label in playing
             }
-            for name, match in matches.items()
+            for name, scored in scored_games.items()
         },
     )
 
 
-def suite(id: str, size: int, horizon: int) -> dict[str, Match]:
-    convex, matches = IDS[id][0], {}
+def suite(id: str, size: int, horizon: int) -> dict[str, ScoredGame]:
+    convex, scored_games = IDS[id][0], {}
     for name, game in (convex_games(size) if convex else ARM_GAMES).items():
         shape = {"dim": size, "domain": game.domain} if convex else {"n_arms": size}
-        matches[name] = Match(
+        scored_games[name] = ScoredGame(
             remade(id, horizon=horizon, adversary=game.adversary, **shape), game.kind
         )
-    return matches
+    return scored_games
 
 
 def fields_of(players: dict[str, Any], id: str | None) -> dict[str, dict[str, Any]]:

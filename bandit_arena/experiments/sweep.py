@@ -23,11 +23,11 @@ from bandit_arena.experiments.compare import (
 from bandit_arena.output import tables
 from bandit_arena.output.results import Results, reuse_of
 from bandit_arena.output.statistics import mean_interval
-from bandit_arena.runner.scored_game import Match, remade
+from bandit_arena.runner.scored_game import ScoredGame, remade
 from bandit_envs import checks
 from bandit_envs.arrays import Floats
 from bandit_envs.game.spec import KEYWORDS
-from bandit_envs.regret.kinds import Kind
+from bandit_envs.regret.kinds import RegretKind
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -140,12 +140,12 @@ def sweep(
             hyper-parameter, such as "eta", which goes to every agent that takes it.
         values: At least two numbers.
     """
-    players, regret = labelled(agents), Kind(kind, switches)
+    players, regret = labelled(agents), RegretKind(kind, switches)
     numbers = (checks.real("A value to sweep", value) for value in values)
     listed = sorted(int(number) if number.is_integer() else number for number in numbers)
     if len(set(listed)) < max(len(listed), 2):
         raise ValueError(f"A sweep needs at least two values, all different, but got {listed}.")
-    base = Match(env, regret)
+    base = ScoredGame(env, regret)
     base.refuse_watching(players.values())
     check_parameter(over, base, players)
     if not game_changes(over, 0, base):  # a label must not show a value that the sweep replaces
@@ -158,35 +158,37 @@ def sweep(
                 f"Some agents differ only in {over}, which the sweep sets. Give just one."
             )
         players = dict(zip(names, players.values(), strict=True))
-    entries, matches = [], {}
+    entries, scored_games = [], {}
     for value in listed:
         changes = game_changes(over, value, base)
-        matches[value] = match = Match(remade(env, **changes), regret, variant=f"{over}={value}")
-        if over == "horizon" and match.rounds < value:
+        scored_games[value] = scored = ScoredGame(
+            remade(env, **changes), regret, variant=f"{over}={value}"
+        )
+        if over == "horizon" and scored.rounds < value:
             raise ValueError(
-                f"A TimeLimit ends each episode after {match.rounds:,} rounds, so a horizon of "
+                f"A TimeLimit ends each episode after {scored.rounds:,} rounds, so a horizon of "
                 f"{value:,} would not be played out. Make the env without max_episode_steps."
             )
         for label, agent in players.items():
             retuned = not changes and over in hyper_parameters(agent)
             entries.append(
-                enter(label, with_options(agent, **{over: value}) if retuned else agent, match)
+                enter(label, with_options(agent, **{over: value}) if retuned else agent, scored)
             )
     played = play_entries(entries, seeds, workers, out, scheduler)
-    results = {value: played[match] for value, match in matches.items()}
+    results = {value: played[scored] for value, scored in scored_games.items()}
     unaffected = [label for label, one in players.items() if over not in hyper_parameters(one)]
     of_the_game = bool(game_changes(over, 0, base))
     return Sweep(base.title(without=over), over, results, () if of_the_game else tuple(unaffected))
 
 
-def game_changes(over: str, value: float, base: Match) -> dict[str, Any]:
+def game_changes(over: str, value: float, base: ScoredGame) -> dict[str, Any]:
     """The env's keywords that set the parameter, if it is the game's rather than an agent's."""
     if over.startswith("adversary."):
         return {"adversary": base.setup.adversary.to_dict() | {over.partition(".")[2]: value}}
     return {over: value} if over in SIZES else {}
 
 
-def check_parameter(over: str, base: Match, players: dict[str, Any]) -> None:
+def check_parameter(over: str, base: ScoredGame, players: dict[str, Any]) -> None:
     known = [name for name in KEYWORDS[base.rules.convex] if name in SIZES]
     if dataclasses.is_dataclass(base.setup.adversary):
         known += [

@@ -19,7 +19,7 @@ from bandit_arena.output.statistics import mean_interval
 from bandit_arena.output.writing import load_arrays, save_arrays
 from bandit_arena.runner.blame import Failure
 from bandit_envs.arrays import Floats, Ints
-from bandit_envs.regret.kinds import Kind
+from bandit_envs.regret.kinds import RegretKind
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -86,7 +86,7 @@ class Results:
     """
 
     title: str
-    kind: Kind
+    kind: RegretKind
     seeds: list[int]
     rounds: Ints
     runs: dict[str, Runs]
@@ -222,7 +222,7 @@ class Results:
             runs[label] = Runs(**own, **agent, bound=bound and Bound(**bound))
         failures = {failure["agent"]: Failure(**failure) for failure in facts.pop("failures")}
         return cls(
-            kind=Kind(**facts.pop("kind")),
+            kind=RegretKind(**facts.pop("kind")),
             rounds=arrays["rounds"],
             runs=runs,
             failures=failures,

@@ -21,27 +21,27 @@ class NotRepeatable(ValueError):
 
 
 def replay_of(entry: Entry, seed: int, n_seeds: int) -> Task:
-    match = entry.match
+    scored = entry.scored
     if isinstance(entry.agent, Trained):
         wanted = REPLAYED_BY_A_MODEL
     else:
-        wanted = max(REPLAYED_ROUNDS, match.rounds * n_seeds // 10)
-    rounds = match.checkpoints[match.checkpoints >= min(wanted, match.rounds)][0]
+        wanted = max(REPLAYED_ROUNDS, scored.rounds * n_seeds // 10)
+    rounds = scored.checkpoints[scored.checkpoints >= min(wanted, scored.rounds)][0]
     return Task(entry, [seed], int(rounds), replay=True)
 
 
 def parting(entry: Entry, piece: Piece, trace: Floats) -> int | None:
     """The checkpoint by which a replay had left the first run of `piece`, if it did."""
     apart = ~np.isclose(trace, piece.trace[: len(trace)], rtol=1e-10, atol=0)
-    return int(entry.match.checkpoints[apart.argmax()]) if apart.any() else None
+    return int(entry.scored.checkpoints[apart.argmax()]) if apart.any() else None
 
 
 def suspects(entry: Entry) -> list[str]:
     """Whose code is a user's, among the agent, the adversary and the wrappers."""
     names = [] if is_reference(entry.agent) else [entry.label]
-    if not entry.match.compiled:
-        names.append(f"The adversary {entry.match.setup.adversary}")
-    return names + [f"The wrapper {name}" for name in entry.match.wrapper_names]
+    if not entry.scored.compiled:
+        names.append(f"The adversary {entry.scored.setup.adversary}")
+    return names + [f"The wrapper {name}" for name in entry.scored.wrapper_names]
 
 
 def unrepeatable(entry: Entry, seed: int, round: int) -> NotRepeatable:

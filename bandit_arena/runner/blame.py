@@ -9,7 +9,7 @@ import gymnasium
 import bandit_agents
 import bandit_envs
 from bandit_envs.adversaries import custom, functions
-from bandit_envs.envs.single import OnlineGame
+from bandit_envs.envs.single import GameEnv
 from bandit_envs.inspection.origins import is_library_file
 from bandit_envs.rules import Rules
 from bandit_envs.text import inert
@@ -47,7 +47,7 @@ class Failure:
 def failure_from(error: Exception, agent: str, adversary: str, seed: int, round: int) -> Failure:
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     owners = [frame.f_locals.get("self") for frame in frames]
-    callers = [one for one in owners if isinstance(one, gymnasium.Wrapper | OnlineGame)]
+    callers = [one for one in owners if isinstance(one, gymnasium.Wrapper | GameEnv)]
     culprit = ""
     if any(frame.f_code.co_filename in ADVERSARYS_FILES for frame in frames):
         culprit = f"The adversary {adversary}"

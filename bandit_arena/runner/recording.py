@@ -5,10 +5,10 @@ import dataclasses
 import numpy as np
 
 from bandit_envs.arrays import Floats, Ints
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.engine.randomness import derive, uniform
-from bandit_envs.regret.hindsight import Comparator, Marks
+from bandit_envs.regret.hindsight import Comparator, RunningTotal
 from bandit_envs.regret.ledger import Ledger
 
 
@@ -27,20 +27,23 @@ class Piece:
     # The rest describe the first run.
     comparator: Comparator
     probabilities: Floats  # (checkpoints, arms), or with no rows if none were kept
-    trace: Floats  # see `Recorder.trace`
+    trace: Floats  # see `Recording.trace`
     drawn_from: list[str]  # the first state of each random generator that the agent went on to use
 
 
-class Recorder:
+class Recording:
     """Follows the runs of a ledger. Its `stages` go after the ledger's."""
 
     def __init__(self, seeds: list[int], ledger: Ledger, traced: bool = True) -> None:
         self.seeds = seeds
         self.ledger = ledger
-        self.marks = Marks.empty(len(seeds), ledger.stride)
+        self.running = RunningTotal.empty(len(seeds), ledger.stride)
         self.stages = []
         if traced:
-            self.stages = [Stage(add_to_trace, ledger.game.seat, self.marks), self.marks.stage()]
+            self.stages = [
+                Stage(add_to_trace, ledger.game.view, self.running),
+                self.running.stage(),
+            ]
         self.total_reward = np.zeros(0)
         self.rewards_changed = False
         self.projected = np.zeros(len(seeds), np.int64)
@@ -51,13 +54,13 @@ class Recorder:
         """Count what a wrapped env has just handed to a batch of one."""
         if len(self.total_reward) == 0:
             self.total_reward = np.zeros(1)
-        loss = self.ledger.game.seat.loss.item()
+        loss = self.ledger.game.view.loss.item()
         self.total_reward[0] += reward
         self.rewards_changed |= bool(abs(reward + loss) > 1e-6 * abs(loss))  # more than float32
 
     def trace(self, rounds: int) -> Floats:
         """A number at each checkpoint, which sums up all that the first run has played and paid."""
-        return self.marks.at(self.ledger.checkpoints(rounds))[:, 0].copy()
+        return self.running.at(self.ledger.checkpoints(rounds))[:, 0].copy()
 
     def piece(self, rounds: int) -> Piece:
         ledger = self.ledger
@@ -85,13 +88,13 @@ class Recorder:
 
 
 @kernel
-def add_to_trace(t: int, seat: Seat, trace: Marks) -> None:
+def add_to_trace(t: int, view: PlayerView, trace: RunningTotal) -> None:
     """Random weights keep two differences from cancelling. A hash would trip over rounding."""
-    n_points, dim, runs = seat.points.shape
+    n_points, dim, runs = view.points.shape
     key = derive(np.uint64(0), t)
     for run in range(runs):
-        loss = (seat.loss[run] - seat.low) * seat.scale
-        trace.now[run] += seat.arm[run] * uniform(key, 0) + loss * uniform(key, 1)
+        loss = (view.loss[run] - view.low) * view.scale
+        trace.now[run] += view.arm[run] * uniform(key, 0) + loss * uniform(key, 1)
         for i in range(n_points * dim):
-            x = seat.points[i // dim, i % dim, run]
+            x = view.points[i // dim, i % dim, run]
             trace.now[run] += abs(x) + x * uniform(key, 2 + i)  # no term is negative

@@ -12,7 +12,7 @@ from typing import Any
 import cloudpickle
 import joblib
 
-from bandit_arena.runner.players.loops import Meter
+from bandit_arena.runner.players.loops import Progress
 from bandit_arena.runner.players.trained import Trained
 from bandit_arena.runner.tasks import Entry, Outcome, Task, perform, perform_remotely
 from bandit_envs.lazy import extra
@@ -30,7 +30,7 @@ class Schedule:
         self.tasks, self.workers, self._finish = tasks, workers, finish
         self.stop = threading.Event()
         self.failed: set[Entry] = set()
-        self.running: dict[Meter, Task] = {}
+        self.running: dict[Progress, Task] = {}
         self.finished_work = 0
 
     def run(self, scheduler: str | None) -> None:
@@ -44,12 +44,12 @@ class Schedule:
     def perform(self, task: Task) -> Outcome:
         if task.entry in self.failed:
             return Outcome([])
-        meter = Meter(self.stop)
-        self.running[meter] = task
+        progress = Progress(self.stop)
+        self.running[progress] = task
         try:
-            return perform(task, meter)
+            return perform(task, progress)
         finally:
-            del self.running[meter]
+            del self.running[progress]
 
     def finish(self, task: Task, outcome: Outcome) -> None:
         self.finished_work += task.work
@@ -128,17 +128,18 @@ class Schedule:
         if over.wait(WORTH_A_BAR):
             return
         from rich.console import Console
-        from rich.progress import Progress
+        from rich.progress import Progress as Bar
 
         # In a notebook Rich's own display needs ipywidgets, while a plain line always works.
         console = Console(stderr=True, force_jupyter=False, force_terminal=True)
-        with Progress(console=console, transient=True, redirect_stdout=False) as progress:
-            bar = progress.add_task("Playing", total=sum(task.work for task in self.tasks))
+        with Bar(console=console, transient=True, redirect_stdout=False) as shown:
+            bar = shown.add_task("Playing", total=sum(task.work for task in self.tasks))
             while not over.wait(0.1):
                 begun = sum(
-                    meter.round * len(task.seeds) for meter, task in self.running.copy().items()
+                    progress.round * len(task.seeds)
+                    for progress, task in self.running.copy().items()
                 )
-                progress.update(bar, completed=self.finished_work + begun)
+                shown.update(bar, completed=self.finished_work + begun)
 
 
 def can_travel(entry: Entry) -> bool:

@@ -11,16 +11,16 @@ import numpy as np
 from bandit_envs.adversaries import Custom
 from bandit_envs.arrays import Ints
 from bandit_envs.engine import Program
-from bandit_envs.envs.single import OnlineGame, game_of, unknown_wrappers, wrappers_of
-from bandit_envs.game.batch import Game
+from bandit_envs.envs.single import GameEnv, game_of, unknown_wrappers, wrappers_of
+from bandit_envs.game.batch import GameBatch
 from bandit_envs.isolation import Snapshot
-from bandit_envs.regret.kinds import Kind
+from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.regret.ledger import Ledger
 from bandit_envs.text import inert
 from bandit_envs.wrappers.regret import Probabilities, RegretWrapper
 
 
-class Match:
+class ScoredGame:
     """An env and a kind of regret.
 
     Attributes:
@@ -31,7 +31,7 @@ class Match:
         checkpoints: The rounds at which curves are kept.
     """
 
-    def __init__(self, env: Any, kind: Kind, variant: str = "") -> None:
+    def __init__(self, env: Any, kind: RegretKind, variant: str = "") -> None:
         self.variant = variant  # tells apart matches that differ only in their agents' settings
         self.env = gymnasium.make(env) if isinstance(env, str) else env
         game, wrappers = game_of(self.env), wrappers_of(self.env)
@@ -43,10 +43,10 @@ class Match:
         ]
         self.rounds: int = min([self.rules.known("horizon"), *limits])
         self.wrapper_names = [type(one).__name__ for one in unknown_wrappers(self.env)]
-        if type(game).__module__ != OnlineGame.__module__:
+        if type(game).__module__ != GameEnv.__module__:
             self.wrapper_names.append(type(game).__name__)
         self.plain = not self.wrapper_names
-        sample = Game(self.setup, np.zeros(1, np.uint64))
+        sample = GameBatch(self.setup, np.zeros(1, np.uint64))
         self.compiled = Program(sample.stages).compiled
         self.checkpoints: Ints = Ledger(sample, kind).checkpoints(self.rounds)
         if self.plain:  # the caller's wrappers may hold open files, which cannot be copied

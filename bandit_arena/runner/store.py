@@ -25,7 +25,7 @@ from bandit_arena.output.writing import (
 from bandit_arena.runner.players.loops import play_batch
 from bandit_arena.runner.players.trained import Trained
 from bandit_arena.runner.recording import Piece
-from bandit_arena.runner.scored_game import Match
+from bandit_arena.runner.scored_game import ScoredGame
 from bandit_arena.runner.tasks import Entry
 from bandit_envs.envs.single import unknown_wrappers
 from bandit_envs.inspection.fingerprint import fingerprint
@@ -56,14 +56,14 @@ class Store:
     def __init__(self, folder: Path, entries: list[Entry], seeds: list[int]) -> None:
         self.folder = folder
         self.seeds = set(seeds)
-        games = {match: game_digest(match) for match in {entry.match for entry in entries}}
-        self.names = {entry: digest(games[entry.match], entry.label) for entry in entries}
+        games = {scored: game_digest(scored) for scored in {entry.scored for entry in entries}}
+        self.names = {entry: digest(games[entry.scored], entry.label) for entry in entries}
         self.codes = {entry: agent_digest(entry.agent) for entry in entries}
         if (folder / MANIFEST).exists():
             self.check_manifest()
         self.pieces = {entry: self.read_pieces(entry) for entry in entries}
         described = {
-            name: {"game": f"{entry.match.title()}, {entry.match.kind}", "agent": entry.label}
+            name: {"game": f"{entry.scored.title()}, {entry.scored.kind}", "agent": entry.label}
             for entry, name in self.names.items()
         }
         manifest = json.dumps({"seeds": seeds, "entries": described}, indent=1)
@@ -134,12 +134,14 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
-def game_digest(match: Match) -> str:
-    setup, game = match.setup, match.env.unwrapped
-    wrappers = [(type(one), own_state(one)) for one in unknown_wrappers(match.env)]
+def game_digest(scored: ScoredGame) -> str:
+    setup, game = scored.setup, scored.env.unwrapped
+    wrappers = [(type(one), own_state(one)) for one in unknown_wrappers(scored.env)]
     code = fingerprint((setup.adversary, wrappers, type(game), play_batch))
     version = importlib.metadata.version("bandit-envs")
-    return digest(code, version, setup.rules, setup.strict, match.rounds, match.kind, match.variant)
+    return digest(
+        code, version, setup.rules, setup.strict, scored.rounds, scored.kind, scored.variant
+    )
 
 
 def agent_digest(agent: Any) -> dict[str, str]:

@@ -10,8 +10,8 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.arrays import Ints, Keys, zeros
-from bandit_envs.core.families import Form
-from bandit_envs.core.view import Row, Seat
+from bandit_envs.core.families import LossFamily
+from bandit_envs.core.view import Losses, PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
@@ -21,17 +21,17 @@ if TYPE_CHECKING:
 MAX_PHASES = 10**5
 
 
-class Dealer(NamedTuple):
+class AdversaryStages(NamedTuple):
     """An adversary at work on one batch of runs."""
 
-    deal: Sequence[Stage]  # fill the dealt row; they never see the seat
-    expected: Row | None = None  # the row's mean, where it is known
+    deal: Sequence[Stage]  # fill the dealt row; they never see the view
+    expected: Losses | None = None  # the row's mean, where it is known
     watch: Sequence[Stage] = ()  # after the round, an adaptive adversary notes the action
     functions: LossFunctions | None = None  # convex losses that are a user's functions
 
 
 class Adversary:
-    """A recipe for losses. It holds no state: that lives in its `Dealer`, one for each batch."""
+    """A recipe for losses. It holds no state: that lives in its `AdversaryStages`, one for each batch."""
 
     arms: ClassVar[bool] = True
     convex: ClassVar[bool] = False
@@ -65,11 +65,11 @@ class Adversary:
         """Check that the game suits the adversary, and return the bounds to put in its Rules."""
         return {}
 
-    def form(self, rules: Rules) -> Form | None:
+    def form(self, rules: Rules) -> LossFamily | None:
         """How a row becomes a convex loss."""
         return None
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
+    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
         raise NotImplementedError
 
     def keep_own_copies(self, *options: str) -> None:
@@ -96,14 +96,14 @@ class Adversary:
 
 
 NAMED: dict[str, type[Adversary]] = {}
-Kind = TypeVar("Kind", bound=type[Adversary])
+Named = TypeVar("Named", bound=type[Adversary])
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
-def named(name: str) -> Callable[[Kind], Kind]:
+def named(name: str) -> Callable[[Named], Named]:
     """Make an adversary a frozen dataclass of its options, and offer it under `name`."""
 
-    def register(kind: Kind) -> Kind:
+    def register(kind: Named) -> Named:
         kind.__annotations__ = {"name": str, **kind.__annotations__}
         setattr(kind, "name", dataclasses.field(default=name, init=False))  # noqa: B010
         NAMED[name] = dataclasses.dataclass(frozen=True, kw_only=True)(kind)

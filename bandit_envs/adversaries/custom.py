@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from bandit_envs import checks
-from bandit_envs.adversaries.base import Adversary, Dealer
+from bandit_envs.adversaries.base import Adversary, AdversaryStages
 from bandit_envs.adversaries.functions import LossFunctions, outside
 from bandit_envs.arrays import Keys
-from bandit_envs.core.view import Row, Seat
+from bandit_envs.core.view import Losses, PlayerView
 from bandit_envs.engine import PythonStage
 from bandit_envs.engine.randomness import Stream, stream
 from bandit_envs.isolation.copies import Copies
@@ -62,13 +62,15 @@ class Custom(Adversary):
     def declare(self, rules: Rules) -> dict[str, Any]:
         return self.bounds
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
-        runs = Runs(self, rules, keys)
-        watch = [PythonStage(runs.watch, seat)] if self.adaptive else []
+    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+        runs = AdversaryRuns(self, rules, keys)
+        watch = [PythonStage(runs.watch, view)] if self.adaptive else []
         if not rules.convex:
-            return Dealer([PythonStage(runs.deal_losses, dealt)], watch=watch)
+            return AdversaryStages([PythonStage(runs.deal_losses, dealt)], watch=watch)
         functions = LossFunctions(rules, len(keys))
-        return Dealer([PythonStage(runs.deal_functions, functions)], None, watch, functions)
+        return AdversaryStages(
+            [PythonStage(runs.deal_functions, functions)], None, watch, functions
+        )
 
     def to_dict(self) -> dict[str, Any]:
         raise ValueError(f"The adversary {self} is Python code, which has no JSON form.")
@@ -77,7 +79,7 @@ class Custom(Adversary):
         return str(getattr(self.deal, "__name__", type(self.deal).__name__))
 
 
-class Runs:
+class AdversaryRuns:
     """Each run's own copy of the user's function, with its generator and past actions."""
 
     def __init__(self, adversary: Custom, rules: Rules, keys: Keys) -> None:
@@ -96,14 +98,14 @@ class Runs:
         past.flags.writeable = False
         return self.copies.call(t, [(t, past[run], rng) for run, rng in enumerate(self.rngs)])
 
-    def watch(self, t: int, seat: Seat) -> None:
+    def watch(self, t: int, view: PlayerView) -> None:
         if t == self.actions.shape[1]:
             self.actions = np.concatenate([self.actions, np.zeros_like(self.actions)], axis=1)
         self.actions[:, t] = (
-            seat.points.reshape(-1, len(seat.arm)).T if self.rules.convex else seat.arm
+            view.points.reshape(-1, len(view.arm)).T if self.rules.convex else view.arm
         )
 
-    def deal_losses(self, t: int, dealt: Row) -> None:
+    def deal_losses(self, t: int, dealt: Losses) -> None:
         low, high = self.rules.allowed_losses
         for run, given in enumerate(self.deal(t)):
             losses = checks.finite("The adversary's losses", given, (self.rules.size,))

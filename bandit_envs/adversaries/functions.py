@@ -8,7 +8,7 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.arrays import Floats
-from bandit_envs.core.view import Row, Seat
+from bandit_envs.core.view import Losses, PlayerView
 from bandit_envs.rules import Rules, padded
 
 
@@ -39,24 +39,24 @@ class LossFunctions:
         # About the least that each function could give, which the ledger takes off.
         self.floors: list[list[float]] = [[] for _ in range(runs)]
 
-    def reveal(self, t: int, dealt: Row, seat: Seat) -> None:
+    def reveal(self, t: int, dealt: Losses, view: PlayerView) -> None:
         low, high = self.rules.allowed_losses
         diameter = self.rules.known("domain").diameter
         for run, history in enumerate(self.history):
-            answers = [value_and_gradient(history[t], w) for w in seat.points[..., run]]
+            answers = [value_and_gradient(history[t], w) for w in view.points[..., run]]
             values = [value for value, _ in answers]
             for value in values:
                 if not low <= value <= high:
                     raise outside("loss_bounds", self.rules, f"round {t} has a loss of {value:g}")
-            self.seen[run][t:] = [(seat.points[0, :, run].copy(), values[0])]
-            steepest = self.check_slopes(t, seat.points[..., run], answers)
+            self.seen[run][t:] = [(view.points[0, :, run].copy(), values[0])]
+            steepest = self.check_slopes(t, view.points[..., run], answers)
             dealt.offset[run] = max(values[0] - steepest * diameter, self.rules.loss_bounds[0])
             self.floors[run][t:] = [dealt.offset[run]]
-            seat.loss[run] = sum(values) / len(values)
+            view.loss[run] = sum(values) / len(values)
             if self.rules.feedback == "two-point":
-                seat.revealed[:, run] = values
+                view.revealed[:, run] = values
             elif self.rules.feedback == "gradient":
-                seat.revealed[:, run] = answers[0][1]
+                view.revealed[:, run] = answers[0][1]
 
     def check_slopes(self, t: int, points: Floats, answers: list[tuple[float, Any]]) -> float:
         """Hold the declared bounds against the slope that this round shows, and return it."""

@@ -10,13 +10,13 @@ import numpy as np
 
 from bandit_envs.arrays import Floats
 from bandit_envs.core.projections import fill
-from bandit_envs.core.view import Row
+from bandit_envs.core.view import Losses
 from bandit_envs.engine import kernel
 
 QUADRATIC, CONE, LINEAR, LOG, SQUARE, ABSOLUTE, LOGISTIC, HINGE = range(8)
 
 
-class Form(NamedTuple):
+class LossFamily(NamedTuple):
     """What all the losses of one game have in common."""
 
     family: int
@@ -61,7 +61,7 @@ def slope(family: int, s: Any, y: Any) -> Any:
 
 
 @kernel
-def measure(form: Form, row: Row, w: Floats, s: Floats) -> None:
+def measure(form: LossFamily, row: Losses, w: Floats, s: Floats) -> None:
     dim, runs = w.shape
     fill(s, 0.0)
     for i in range(dim):
@@ -75,7 +75,7 @@ def measure(form: Form, row: Row, w: Floats, s: Floats) -> None:
 
 
 @kernel
-def evaluate(form: Form, row: Row, w: Floats, out: Floats) -> None:
+def evaluate(form: LossFamily, row: Losses, w: Floats, out: Floats) -> None:
     """out = f(w), for w of shape (dim, runs)."""
     measure(form, row, w, out)
     if form.family != QUADRATIC and form.family != LINEAR:
@@ -86,7 +86,7 @@ def evaluate(form: Form, row: Row, w: Floats, out: Floats) -> None:
 
 
 @kernel
-def differentiate(form: Form, row: Row, w: Floats, out: Floats, slopes: Floats) -> None:
+def differentiate(form: LossFamily, row: Losses, w: Floats, out: Floats, slopes: Floats) -> None:
     """out = a subgradient of f at w, by the chain rule."""
     dim, runs = w.shape
     measure(form, row, w, slopes)

@@ -8,7 +8,7 @@ from bandit_envs.arrays import Floats, Ints, Keys, zeros
 from bandit_envs.rules import Rules
 
 
-class Row(NamedTuple):
+class Losses(NamedTuple):
     """One round's losses, which the player never holds."""
 
     values: Floats  # (size, runs): each arm's loss, or the vector of a convex loss
@@ -16,11 +16,11 @@ class Row(NamedTuple):
     label: Floats  # (runs,): the y of a loss link(z . w, y)
 
     @classmethod
-    def empty(cls, size: int, runs: int) -> "Row":
+    def empty(cls, size: int, runs: int) -> "Losses":
         return cls(zeros(size, runs), zeros(runs), zeros(runs))
 
 
-class Seat(NamedTuple):
+class PlayerView(NamedTuple):
     """All that a player holds: its action, its feedback and its own random keys."""
 
     arm: Ints  # (runs,)
@@ -33,7 +33,7 @@ class Seat(NamedTuple):
     scale: float
 
     @classmethod
-    def empty(cls, rules: Rules, runs: int) -> "Seat":
+    def empty(cls, rules: Rules, runs: int) -> "PlayerView":
         return cls(
             arm=zeros(runs, dtype=np.int64),
             points=zeros(rules.n_points, rules.size, runs),

@@ -6,7 +6,7 @@ from typing import Any
 
 from bandit_envs import checks
 from bandit_envs.adversaries import Adversary
-from bandit_envs.game.spec import Setup, with_adversary
+from bandit_envs.game.spec import GameSpec, with_adversary
 from bandit_envs.rules import Rules
 
 FIXED = ("rules", "n_arms", "dim", "domain", "horizon", "on_infeasible")
@@ -15,7 +15,7 @@ FIXED = ("rules", "n_arms", "dim", "domain", "horizon", "on_infeasible")
 class Changeable:
     """Part of the single and the vector envs. Only the adversary can change."""
 
-    setup: Setup
+    setup: GameSpec
     spec: Any
 
     @property

@@ -9,34 +9,34 @@ from numpy.typing import NDArray
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, Ints, Keys, zeros
 from bandit_envs.core.projections import SCRATCH_ROWS, Geometry, copy, project
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Program, Stage, kernel
-from bandit_envs.game.batch import Game
-from bandit_envs.game.observations import Layout, Screen, observe
-from bandit_envs.game.spec import Setup
-from bandit_envs.rendering.recorder import Film
+from bandit_envs.game.batch import GameBatch
+from bandit_envs.game.observations import ObservationLayout, Observations, observe
+from bandit_envs.game.spec import GameSpec
+from bandit_envs.rendering.recorder import Recorder
 
 
 class Episode:
     """Put the actions in `game.seat`, call `advance`, and read `screen`."""
 
     def __init__(
-        self, setup: Setup, keys: Keys, limit: int | None = None, filmed: bool = False
+        self, setup: GameSpec, keys: Keys, limit: int | None = None, recorded: bool = False
     ) -> None:
         rules, runs = setup.rules, len(keys)
-        self.game = Game(setup, keys)
+        self.game = GameBatch(setup, keys)
         self.round, self.over = 0, False
         self.last_round = min(rules.known("horizon"), limit or math.inf)
-        layout = Layout.of(rules)
-        self.screen = Screen(zeros(runs, layout.clock + 1), layout, rules.known("horizon"))
-        stages = [*self.game.stages, Stage(observe, self.game.seat, self.screen)]
+        layout = ObservationLayout.of(rules)
+        self.screen = Observations(zeros(runs, layout.clock + 1), layout, rules.known("horizon"))
+        stages = [*self.game.stages, Stage(observe, self.game.view, self.screen)]
         self.projected = Projections(zeros(runs, dtype=np.int64))
         if rules.domain is not None:
             work = zeros(rules.size, runs), zeros(SCRATCH_ROWS, runs), zeros(runs, dtype=np.int64)
-            gate = rules.domain.geometry, rules.domain.tolerance, self.game.seat, self.projected
+            gate = rules.domain.geometry, rules.domain.tolerance, self.game.view, self.projected
             stages.insert(0, Stage(admit, *gate, *work))
-        self.film = Film(self.game) if filmed else None
-        self.program = Program(stages + (self.film.stages if self.film else []))
+        self.recorder = Recorder(self.game) if recorded else None
+        self.program = Program(stages + (self.recorder.stages if self.recorder else []))
 
     def attach(self, stages: list[Stage]) -> None:
         """Run `stages` at the end of every round. A ledger comes in this way."""
@@ -58,12 +58,12 @@ class Episode:
         return values
 
     def submit(self, actions: NDArray[Any], runs: Any = slice(None)) -> None:
-        """Put checked actions in the seat."""
-        seat = self.game.seat
-        if len(seat.points):
-            seat.points.reshape(-1, self.game.runs)[:, runs] = actions.T
+        """Put checked actions in the view."""
+        view = self.game.view
+        if len(view.points):
+            view.points.reshape(-1, self.game.runs)[:, runs] = actions.T
         else:
-            seat.arm[runs] = actions
+            view.arm[runs] = actions
 
     def advance(self) -> None:
         """Play one round. The caller has checked the actions, and that the game is not over."""
@@ -72,14 +72,14 @@ class Episode:
         self.round, self.over = t + 1, t + 1 == self.last_round
 
     def render(self, mode: str, run: int) -> Any:
-        if self.film is None:
+        if self.recorder is None:
             raise ValueError("Pass render_mode to gym.make: it cannot change during an episode.")
-        scene = self.film.scene(self.round, run)
+        moment = self.recorder.moment(self.round, run)
         if mode == "ansi":
-            return scene.text()
+            return moment.text()
         from bandit_envs.rendering.drawing import draw  # Matplotlib is slow to import
 
-        return draw(scene)
+        return draw(moment)
 
 
 def game_over(episode: Episode) -> RuntimeError:
@@ -95,16 +95,16 @@ def admit(
     t: int,
     domain: Geometry,
     tolerance: float,
-    seat: Seat,
+    view: PlayerView,
     projected: Projections,
     nearest: Floats,
     scratch: Floats,
     outside: Ints,
 ) -> None:
     """Replace each point by its projection, unless the two differ by float64 rounding alone."""
-    n_points, dim, runs = seat.points.shape
+    n_points, dim, runs = view.points.shape
     for which in range(n_points):
-        point = seat.points[which]
+        point = view.points[which]
         copy(point, nearest)
         project(domain, 0.0, nearest, scratch)
         for run in range(runs):
@@ -120,7 +120,7 @@ def admit(
         outside[run] = 0
 
 
-def refuse_outside(setup: Setup, actions: Floats) -> None:
+def refuse_outside(setup: GameSpec, actions: Floats) -> None:
     """Raise if any point of `actions`, flat along their last axis, is outside the domain."""
     domain = setup.rules.known("domain")
     points = actions.reshape(-1, domain.dim)

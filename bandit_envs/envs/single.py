@@ -11,12 +11,12 @@ from bandit_envs.engine.randomness import Stream, seed_keys, stream
 from bandit_envs.envs.changing import Changeable
 from bandit_envs.envs.episode import Episode, game_over, refuse_outside
 from bandit_envs.game.observations import action_space, observation_space
-from bandit_envs.game.spec import make_setup
+from bandit_envs.game.spec import make_spec
 
 RENDER_MODES = ("rgb_array", "ansi")
 
 
-class OnlineGame(Changeable, gymnasium.Env[Floats, Any]):
+class GameEnv(Changeable, gymnasium.Env[Floats, Any]):
     """What the five games share.
 
     Reward:      minus the loss.
@@ -29,7 +29,7 @@ class OnlineGame(Changeable, gymnasium.Env[Floats, Any]):
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 20}  # noqa: RUF012
 
     def __init__(self, render_mode: str | None = None, **keywords: Any) -> None:
-        self.setup = make_setup(self.id, **keywords)
+        self.setup = make_spec(self.id, **keywords)
         self._lock = Lock()
         self.action_space = action_space(self.rules)
         self.observation_space = observation_space(self.rules)
@@ -43,7 +43,7 @@ class OnlineGame(Changeable, gymnasium.Env[Floats, Any]):
         checked_seed = None if seed is None else checks.whole("seed", seed)
         self.take_options(options)
         super().reset(seed=checked_seed)
-        self.episode = Episode(self.setup, self._next_key(seed), filmed=bool(self.render_mode))
+        self.episode = Episode(self.setup, self._next_key(seed), recorded=bool(self.render_mode))
         return self.episode.screen.observations[0].copy(), {}
 
     def _next_key(self, seed: int | None) -> Keys:
@@ -62,19 +62,19 @@ class OnlineGame(Changeable, gymnasium.Env[Floats, Any]):
                 raise gymnasium.error.ResetNeeded("Call reset() before the first step.")
             if episode.over:
                 raise game_over(episode)
-            seat, n_arms, info = episode.game.seat, self.setup.rules.n_arms, {}
+            view, n_arms, info = episode.game.view, self.setup.rules.n_arms, {}
             if n_arms:
-                seat.arm[0] = checks.arm(action, n_arms)
+                view.arm[0] = checks.arm(action, n_arms)
                 episode.advance()
             else:
                 flat = checks.finite("The action", action, (episode.screen.layout.feedback,))
                 if self.setup.strict:
                     refuse_outside(self.setup, flat)
-                seat.points.flat[:] = flat
+                view.points.flat[:] = flat
                 episode.advance()
                 info["n_projected"] = episode.projected.rounds.item()
             observation = episode.screen.observations[0].copy()
-            return observation, 0.0 - seat.loss.item(), episode.over, False, info
+            return observation, 0.0 - view.loss.item(), episode.over, False, info
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -84,7 +84,7 @@ class OnlineGame(Changeable, gymnasium.Env[Floats, Any]):
         return self.episode.render(self.render_mode, 0)
 
 
-class AdversarialBandit(OnlineGame):
+class AdversarialBandit(GameEnv):
     """Pull one of K arms and learn that arm's loss alone.
 
     Action:    an arm, from 0 to K - 1.
@@ -96,7 +96,7 @@ class AdversarialBandit(OnlineGame):
     id = "AdversarialBandit-v0"
 
 
-class ExpertAdvice(OnlineGame):
+class ExpertAdvice(GameEnv):
     """Follow one of K experts, then see how all of them did.
 
     Action:    an expert, from 0 to K - 1.
@@ -108,7 +108,7 @@ class ExpertAdvice(OnlineGame):
     id = "ExpertAdvice-v0"
 
 
-class ConvexBandit(OnlineGame):
+class ConvexBandit(GameEnv):
     """Play a point w of a convex set and learn f_t(w) alone.
 
     Action:    a point. One outside the domain is projected, and counted in `info["n_projected"]`.
@@ -121,7 +121,7 @@ class ConvexBandit(OnlineGame):
     id = "ConvexBandit-v0"
 
 
-class TwoPointConvexBandit(OnlineGame):
+class TwoPointConvexBandit(GameEnv):
     """Play two points against the same convex loss, see both values and pay their mean.
 
     Action:    two points, one after the other in a flat array.
@@ -133,7 +133,7 @@ class TwoPointConvexBandit(OnlineGame):
     id = "TwoPointConvexBandit-v0"
 
 
-class OnlineConvex(OnlineGame):
+class OnlineConvex(GameEnv):
     """Play a point w of a convex set, then see f_t(w) and a subgradient there.
 
     Action:    a point.
@@ -145,10 +145,10 @@ class OnlineConvex(OnlineGame):
     id = "OnlineConvex-v0"
 
 
-def game_of(env: Any) -> OnlineGame:
+def game_of(env: Any) -> GameEnv:
     """The game inside `env`, whatever wraps it."""
     game = getattr(env, "unwrapped", None)
-    if not isinstance(game, OnlineGame):
+    if not isinstance(game, GameEnv):
         raise TypeError(
             f"Expected a single env of bandit_envs, such as gym.make('{AdversarialBandit.id}'), "
             f"but got {env!r}."

@@ -30,13 +30,13 @@ class Cohort(NamedTuple):
     runs: Ints
 
 
-class VectorOnlineGame(Changeable, VectorEnv[Floats, Any, Any]):
+class VectorGameEnv(Changeable, VectorEnv[Floats, Any, Any]):
     """Copies of a game. After `reset(seed=s)`, copy i equals a single env seeded s + i.
 
     It takes the single env's keywords, and `autoreset_mode` and `max_episode_steps`.
     """
 
-    single: ClassVar[type[envs.OnlineGame]]
+    single: ClassVar[type[envs.GameEnv]]
 
     def __init__(
         self,
@@ -106,7 +106,7 @@ class VectorOnlineGame(Changeable, VectorEnv[Floats, Any, Any]):
         seeded = [i for i, copy in enumerate(copies) if seeds[copy] is not None] if seeds else []
         if seeded:
             keys[seeded] = seed_keys(seeds[copy] for copy in copies[seeded])
-        episode = Episode(self.setup, keys, self.limit, filmed=bool(self.render_mode))
+        episode = Episode(self.setup, keys, self.limit, recorded=bool(self.render_mode))
         self._keys[copies] = keys
         cohorts = [Cohort(episode, copies, np.arange(len(copies)))]
         for old in self.cohorts:
@@ -143,7 +143,7 @@ class VectorOnlineGame(Changeable, VectorEnv[Floats, Any, Any]):
             episode, (copies, runs) = cohort.episode, self._indices(cohort)
             episode.submit(values, runs)
             episode.advance()
-            rewards[copies] -= episode.game.seat.loss[runs]
+            rewards[copies] -= episode.game.view.loss[runs]
             told = info
             if episode.over:
                 terminated[copies] = episode.round == self.rules.horizon
@@ -195,10 +195,10 @@ def add_info(info: dict[str, Any], name: str, values: NDArray[Any], copies: Any,
     info[name][copies], info[f"_{name}"][copies] = values, True
 
 
-def vector_game_of(env: Any) -> VectorOnlineGame:
+def vector_game_of(env: Any) -> VectorGameEnv:
     """The native vector game inside `env`, whatever wraps it."""
     game = getattr(env, "unwrapped", None)
-    if not isinstance(game, VectorOnlineGame):
+    if not isinstance(game, VectorGameEnv):
         raise TypeError(
             f"Expected a native vector env of bandit_envs from gym.make_vec, but got {env!r}. "
             "In the sync and async modes, pass the single env's wrapper in wrappers=[...] instead."
@@ -206,21 +206,21 @@ def vector_game_of(env: Any) -> VectorOnlineGame:
     return game
 
 
-class VectorAdversarialBandit(VectorOnlineGame):
+class VectorAdversarialBandit(VectorGameEnv):
     single = envs.AdversarialBandit
 
 
-class VectorExpertAdvice(VectorOnlineGame):
+class VectorExpertAdvice(VectorGameEnv):
     single = envs.ExpertAdvice
 
 
-class VectorConvexBandit(VectorOnlineGame):
+class VectorConvexBandit(VectorGameEnv):
     single = envs.ConvexBandit
 
 
-class VectorTwoPointConvexBandit(VectorOnlineGame):
+class VectorTwoPointConvexBandit(VectorGameEnv):
     single = envs.TwoPointConvexBandit
 
 
-class VectorOnlineConvex(VectorOnlineGame):
+class VectorOnlineConvex(VectorGameEnv):
     single = envs.OnlineConvex

@@ -6,12 +6,12 @@ import numpy as np
 from gymnasium import spaces
 
 from bandit_envs.arrays import Floats
-from bandit_envs.core.view import Seat, n_revealed
+from bandit_envs.core.view import PlayerView, n_revealed
 from bandit_envs.engine import kernel
 from bandit_envs.rules import Rules, padded
 
 
-class Layout(NamedTuple):
+class ObservationLayout(NamedTuple):
     """Where an observation's parts start. The action starts at 0, one-hot for arms."""
 
     feedback: int  # the loss paid, unless the revealed losses already hold it
@@ -19,7 +19,7 @@ class Layout(NamedTuple):
     clock: int  # t/T, the last slot
 
     @classmethod
-    def of(cls, rules: Rules) -> "Layout":
+    def of(cls, rules: Rules) -> "ObservationLayout":
         feedback = rules.size * max(rules.n_points, 1)
         revealed = feedback + (rules.feedback in ("bandit", "gradient"))
         return cls(feedback, revealed, revealed + n_revealed(rules))
@@ -45,7 +45,7 @@ def action_space(rules: Rules) -> spaces.Space[Any]:
 
 
 def observation_space(rules: Rules) -> spaces.Space[Any]:
-    layout = Layout.of(rules)
+    layout = ObservationLayout.of(rules)
     low, high = np.zeros(layout.clock + 1), np.ones(layout.clock + 1)
     if rules.domain is not None:
         low[: layout.feedback] = np.tile(rules.domain.low - rules.domain.tolerance, rules.n_points)
@@ -61,27 +61,27 @@ def observation_space(rules: Rules) -> spaces.Space[Any]:
     return spaces.Box(np.minimum(low, 0), np.maximum(high, 0), dtype=np.float64)
 
 
-class Screen(NamedTuple):
+class Observations(NamedTuple):
     """The observations of a batch, with the runs on the first axis as Gymnasium wants them."""
 
     observations: Floats
-    layout: Layout
+    layout: ObservationLayout
     horizon: int
 
 
 @kernel
-def observe(t: int, seat: Seat, screen: Screen) -> None:
+def observe(t: int, view: PlayerView, screen: Observations) -> None:
     layout = screen.layout
-    n_points, dim, runs = seat.points.shape
+    n_points, dim, runs = view.points.shape
     for run in range(runs):
         out = screen.observations[run]
         if n_points == 0:
             for i in range(dim):
-                out[i] = i == seat.arm[run]
+                out[i] = i == view.arm[run]
         for which in range(n_points):
             for i in range(dim):
-                out[which * dim + i] = seat.points[which, i, run]
-        out[layout.feedback] = seat.loss[run]
-        for i in range(len(seat.revealed)):
-            out[layout.revealed + i] = seat.revealed[i, run]
+                out[which * dim + i] = view.points[which, i, run]
+        out[layout.feedback] = view.loss[run]
+        for i in range(len(view.revealed)):
+            out[layout.revealed + i] = view.revealed[i, run]
         out[layout.clock] = (t + 1) / screen.horizon

@@ -8,7 +8,7 @@ from bandit_envs import checks
 from bandit_envs.adversaries import Adversary, make_adversary
 from bandit_envs.arrays import Floats
 from bandit_envs.core.domains import make_domain
-from bandit_envs.core.families import Form
+from bandit_envs.core.families import LossFamily
 from bandit_envs.rules import IDS, Rules
 
 KEYWORDS = {
@@ -18,12 +18,12 @@ KEYWORDS = {
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Setup:
+class GameSpec:
     """Everything about a game that no seed or action changes. Players see only `rules`."""
 
     rules: Rules
     adversary: Adversary
-    form: Form | None  # None for arms, and for convex losses that are a user's functions
+    form: LossFamily | None  # None for arms, and for convex losses that are a user's functions
     strict: bool  # whether a point outside the domain is refused rather than projected
     solved: dict[int, Any] = dataclasses.field(default_factory=dict)  # a solver's answers, by round
 
@@ -38,11 +38,11 @@ class Setup:
         return self.adversary.labels or tuple(map(str, range(self.rules.size)))
 
 
-def with_adversary(setup: Setup, adversary: Any) -> Setup:
+def with_adversary(setup: GameSpec, adversary: Any) -> GameSpec:
     """The same game against another adversary, whose losses must fit the game's spaces."""
     old = setup.rules
     size = {"domain": old.domain} if old.convex else {"n_arms": old.n_arms}
-    new = make_setup(old.id, adversary=adversary, horizon=old.horizon, **size)
+    new = make_spec(old.id, adversary=adversary, horizon=old.horizon, **size)
     kept = ["loss_bounds", "gradient_bounds"] if old.feedback == "gradient" else ["loss_bounds"]
     for name in kept:
         present, needed = getattr(old, name), getattr(new.rules, name)
@@ -55,7 +55,7 @@ def with_adversary(setup: Setup, adversary: Any) -> Setup:
     return dataclasses.replace(new, rules=rules, strict=setup.strict)
 
 
-def make_setup(id: str, **keywords: Any) -> Setup:
+def make_spec(id: str, **keywords: Any) -> GameSpec:
     convex, feedback = IDS[id]
     for name in keywords:
         checks.one_of(f"keyword of {id}", name, KEYWORDS[convex])
@@ -91,4 +91,4 @@ def make_setup(id: str, **keywords: Any) -> Setup:
         "on_infeasible", given.get("on_infeasible", "project"), ("project", "raise")
     )
     rules = dataclasses.replace(rules, **adversary.declare(rules))
-    return Setup(rules, adversary, adversary.form(rules) if convex else None, policy == "raise")
+    return GameSpec(rules, adversary, adversary.form(rules) if convex else None, policy == "raise")

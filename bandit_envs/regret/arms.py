@@ -6,11 +6,11 @@ import numpy as np
 
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core.projections import column_minima
-from bandit_envs.core.view import Row, Seat
+from bandit_envs.core.view import Losses, PlayerView
 from bandit_envs.engine import Stage, kernel
-from bandit_envs.game.batch import Game
+from bandit_envs.game.batch import GameBatch
 from bandit_envs.regret.floors import Floor
-from bandit_envs.regret.hindsight import ClosedForm, Marks
+from bandit_envs.regret.hindsight import ClosedForm, RunningTotal
 
 MAX_REPLAYED_LOSSES = 2**26  # 512 MiB, in each of the replays' several arrays
 
@@ -20,21 +20,21 @@ class Totals(NamedTuple):
 
 
 @kernel
-def add_losses(t: int, row: Row, totals: Totals) -> None:
+def add_losses(t: int, row: Losses, totals: Totals) -> None:
     for arm in range(row.values.shape[0]):
         for run in range(row.values.shape[1]):
             totals.losses[arm, run] += row.values[arm, run]
 
 
 @kernel
-def find_least(t: int, totals: Totals, least: Marks) -> None:
+def find_least(t: int, totals: Totals, least: RunningTotal) -> None:
     column_minima(totals.losses, least.now)
 
 
 class BestArm(ClosedForm):
     """The arm with the least total in `totals`, which the stages of `tally` keep."""
 
-    def __init__(self, least: Marks, totals: Totals, tally: list[Stage]) -> None:
+    def __init__(self, least: RunningTotal, totals: Totals, tally: list[Stage]) -> None:
         super().__init__(least, tally, [Stage(find_least, totals, least)])
         self.totals = totals
 
@@ -42,12 +42,12 @@ class BestArm(ClosedForm):
         return self.totals.losses.argmin(0)
 
 
-def best_fixed_arm(row: Row, least: Marks) -> BestArm:
+def best_fixed_arm(row: Losses, least: RunningTotal) -> BestArm:
     totals = Totals(zeros(*row.values.shape))
     return BestArm(least, totals, [Stage(add_losses, row, totals)])
 
 
-def best_constant_policy(game: Game, floor: Floor, least: Marks) -> BestArm:
+def best_constant_policy(game: GameBatch, floor: Floor, least: RunningTotal) -> BestArm:
     """Replay the adversary once for each arm, on the same random numbers, against that arm."""
     n_arms = game.setup.rules.size
     if n_arms * n_arms * game.runs > MAX_REPLAYED_LOSSES:
@@ -56,15 +56,15 @@ def best_constant_policy(game: Game, floor: Floor, least: Marks) -> BestArm:
             f"{n_arms * n_arms * game.runs:,} losses a round, and the limit is "
             f"{MAX_REPLAYED_LOSSES:,}. Use fewer arms or copies, or kind='realised'."
         )
-    replay = Game(game.setup, np.tile(game.keys, n_arms))
-    replay.seat.arm[:] = np.repeat(np.arange(n_arms), game.runs)
+    replay = GameBatch(game.setup, np.tile(game.keys, n_arms))
+    replay.view.arm[:] = np.repeat(np.arange(n_arms), game.runs)
     totals = Totals(zeros(n_arms, game.runs))
-    add = Stage(add_replayed, replay.seat, floor, totals)
+    add = Stage(add_replayed, replay.view, floor, totals)
     return BestArm(least, totals, [*replay.stages, add])
 
 
 @kernel
-def add_replayed(t: int, replay: Seat, floor: Floor, totals: Totals) -> None:
+def add_replayed(t: int, replay: PlayerView, floor: Floor, totals: Totals) -> None:
     n_arms, runs = totals.losses.shape
     for arm in range(n_arms):
         paid = replay.loss[arm * runs :]
@@ -72,24 +72,24 @@ def add_replayed(t: int, replay: Seat, floor: Floor, totals: Totals) -> None:
             totals.losses[arm, run] += paid[run] - floor.now[run]
 
 
-def best_arm_each_round(row: Row, least: Marks) -> ClosedForm:
+def best_arm_each_round(row: Losses, least: RunningTotal) -> ClosedForm:
     return ClosedForm(least, [Stage(add_least_loss, row, least, zeros(len(least.now)))], [])
 
 
 @kernel
-def add_least_loss(t: int, row: Row, least: Marks, smallest: Floats) -> None:
+def add_least_loss(t: int, row: Losses, least: RunningTotal, smallest: Floats) -> None:
     column_minima(row.values, smallest)
     for run in range(len(smallest)):
         least.now[run] += smallest[run]
 
 
-def best_switching_sequence(row: Row, least: Marks, switches: int) -> ClosedForm:
+def best_switching_sequence(row: Losses, least: RunningTotal, switches: int) -> ClosedForm:
     value = zeros(switches + 1, *row.values.shape)
     return ClosedForm(least, [Stage(extend_sequences, row, value, least)], [])
 
 
 @kernel
-def extend_sequences(t: int, row: Row, value: Floats, least: Marks) -> None:
+def extend_sequences(t: int, row: Losses, value: Floats, least: RunningTotal) -> None:
     """value[s, i] is the least loss of a sequence that ends on arm i after at most s switches."""
     allowances, n_arms, runs = value.shape
     for s in range(allowances - 1, -1, -1):

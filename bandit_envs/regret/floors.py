@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core.projections import column_minima
-from bandit_envs.core.view import Row, Seat
+from bandit_envs.core.view import Losses, PlayerView
 from bandit_envs.engine import kernel
-from bandit_envs.regret.hindsight import Marks
+from bandit_envs.regret.hindsight import RunningTotal
 
 
 class Floor(NamedTuple):
@@ -23,7 +23,7 @@ class Floor(NamedTuple):
 
 
 @kernel
-def lower_row(t: int, row: Row, floor: Floor, lowered: Row) -> None:
+def lower_row(t: int, row: Losses, floor: Floor, lowered: Losses) -> None:
     """For the losses of arms, and for a linear loss on the simplex."""
     n_arms, runs = row.values.shape
     column_minima(row.values, floor.now)
@@ -36,17 +36,19 @@ def lower_row(t: int, row: Row, floor: Floor, lowered: Row) -> None:
 
 @kernel
 def charge_within_range(
-    t: int, least: Floats, most: Floats, seat: Seat, floor: Floor, paid: Marks
+    t: int, least: Floats, most: Floats, view: PlayerView, floor: Floor, paid: RunningTotal
 ) -> None:
     """For convex losses made from data, whose range is known. Only rounding can leave it."""
     for run in range(len(paid.now)):
-        paid.now[run] += min(max(seat.loss[run], least[t]), most[t]) - least[t]
+        paid.now[run] += min(max(view.loss[run], least[t]), most[t]) - least[t]
         floor.total[run] += least[t]
 
 
 @kernel
-def charge_above_offset(t: int, row: Row, seat: Seat, floor: Floor, paid: Marks) -> None:
+def charge_above_offset(
+    t: int, row: Losses, view: PlayerView, floor: Floor, paid: RunningTotal
+) -> None:
     """For a user's functions, whose floor is estimated when they are played."""
     for run in range(len(paid.now)):
-        paid.now[run] += seat.loss[run] - row.offset[run]
+        paid.now[run] += view.loss[run] - row.offset[run]
         floor.total[run] += row.offset[run]

@@ -45,7 +45,7 @@ class Best(NamedTuple):
     actions: Any = None  # (runs,) arms or (runs, dim) points
 
 
-class Marks(NamedTuple):
+class RunningTotal(NamedTuple):
     """A running figure for each run, and its value after every `stride` rounds."""
 
     now: Floats
@@ -53,7 +53,7 @@ class Marks(NamedTuple):
     stride: int
 
     @classmethod
-    def empty(cls, runs: int, stride: int) -> "Marks":
+    def empty(cls, runs: int, stride: int) -> "RunningTotal":
         return cls(zeros(runs), zeros(CURVE_POINTS, runs), stride)
 
     def stage(self) -> Stage:
@@ -65,9 +65,9 @@ class Marks(NamedTuple):
 
 
 @kernel
-def mark(t: int, marks: Marks) -> None:
-    for run in range(len(marks.now)):
-        marks.past[t // marks.stride, run] = marks.now[run]
+def mark(t: int, running: RunningTotal) -> None:
+    for run in range(len(running.now)):
+        running.past[t // running.stride, run] = running.now[run]
 
 
 class Hindsight:
@@ -87,7 +87,7 @@ class Hindsight:
 class ClosedForm(Hindsight):
     """A comparator that streams: `tally` keeps sums, from which `settle` fills `least.now`."""
 
-    def __init__(self, least: Marks, tally: list[Stage], settle: list[Stage]) -> None:
+    def __init__(self, least: RunningTotal, tally: list[Stage], settle: list[Stage]) -> None:
         self.least, self.settle = least, Program(settle)
         periodic = [stage.at_intervals(least.stride) for stage in settle]
         self.stages = [*tally, *periodic, least.stage()]

@@ -17,7 +17,7 @@ MAX_SWITCHES = 10**6
 
 
 @dataclass(frozen=True)
-class Kind:
+class RegretKind:
     """A kind of regret. `switches` is the comparator's allowance S in switching regret."""
 
     name: str = "realised"

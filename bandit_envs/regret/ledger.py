@@ -6,22 +6,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bandit_envs.arrays import Floats, Ints, zeros
-from bandit_envs.core.families import LINEAR, Form, evaluate
+from bandit_envs.core.families import LINEAR, LossFamily, evaluate
 from bandit_envs.core.projections import inner_products
-from bandit_envs.core.view import Row, Seat
+from bandit_envs.core.view import Losses, PlayerView
 from bandit_envs.engine import Stage, kernel
-from bandit_envs.game.batch import Game
-from bandit_envs.game.spec import Setup
+from bandit_envs.game.batch import GameBatch
+from bandit_envs.game.spec import GameSpec
 from bandit_envs.regret import arms, floors, points
 from bandit_envs.regret.hindsight import (
     CURVE_POINTS,
     Best,
     Comparator,
     Hindsight,
-    Marks,
+    RunningTotal,
     allowed_gap,
 )
-from bandit_envs.regret.kinds import ARMS_ONLY, Kind
+from bandit_envs.regret.kinds import ARMS_ONLY, RegretKind
 
 SLOW_CURVE_POINTS = 10  # where each point of each run's curve needs its own solve in Python
 
@@ -45,7 +45,7 @@ class Ledger:
         paid: What each run has paid above the floor. `Best.loss` is above the floor too.
     """
 
-    def __init__(self, game: Game, kind: Kind, mixture: Mixture | None = None) -> None:
+    def __init__(self, game: GameBatch, kind: RegretKind, mixture: Mixture | None = None) -> None:
         self.game, self.kind, rules = game, kind, game.setup.rules
         if rules.convex and kind.name in ARMS_ONLY:
             raise ValueError(
@@ -60,11 +60,11 @@ class Ledger:
         n_points = CURVE_POINTS if game.dealer.functions is None else SLOW_CURVE_POINTS
         self.stride = -(-rules.known("horizon") // n_points)
         self.mixture = mixture or Mixture(zeros(rules.size, game.runs))
-        self.paid = Marks.empty(game.runs, self.stride)
+        self.paid = RunningTotal.empty(game.runs, self.stride)
         self.floor = floors.Floor.empty(game.runs)
         self.stages = []
         if self._lowers_rows():
-            lowered = Row.empty(rules.size, game.runs)
+            lowered = Losses.empty(rules.size, game.runs)
             self.stages.append(Stage(floors.lower_row, row, self.floor, lowered))
             row = lowered
         self.hindsight = self._hindsight(row)
@@ -76,23 +76,23 @@ class Ledger:
             return False
         return not setup.rules.convex or (setup.form is not None and setup.form.family == LINEAR)
 
-    def _charge(self, row: Row) -> Stage:
-        game, seat, setup = self.game, self.game.seat, self.game.setup
+    def _charge(self, row: Losses) -> Stage:
+        game, view, setup = self.game, self.game.view, self.game.setup
         if self.kind.name == "mixture":
             return Stage(charge_mixture, row, self.mixture, self.paid, zeros(game.runs))
         if game.dealer.functions is not None:
-            return Stage(floors.charge_above_offset, row, seat, self.floor, self.paid)
+            return Stage(floors.charge_above_offset, row, view, self.floor, self.paid)
         if setup.form is not None and setup.form.family > LINEAR:
-            return Stage(floors.charge_within_range, *setup.ranges, seat, self.floor, self.paid)
+            return Stage(floors.charge_within_range, *setup.ranges, view, self.floor, self.paid)
         if row is game.dealt:
-            return Stage(charge_loss, seat, self.paid)
+            return Stage(charge_loss, view, self.paid)
         if setup.form is None:
-            return Stage(charge_mean_of_arm, row, seat, self.paid)
-        return Stage(charge_mean_at_points, setup.form, row, seat, self.paid, zeros(game.runs))
+            return Stage(charge_mean_of_arm, row, view, self.paid)
+        return Stage(charge_mean_at_points, setup.form, row, view, self.paid, zeros(game.runs))
 
-    def _hindsight(self, row: Row) -> Hindsight:
+    def _hindsight(self, row: Losses) -> Hindsight:
         game, setup, kind = self.game, self.game.setup, self.kind
-        least, dynamic = Marks.empty(game.runs, self.stride), kind.name == "dynamic"
+        least, dynamic = RunningTotal.empty(game.runs, self.stride), kind.name == "dynamic"
         if not setup.rules.convex:
             if kind.switches is not None:
                 switches = min(kind.switches, setup.rules.known("horizon") - 1)
@@ -156,13 +156,13 @@ class Ledger:
         return found
 
 
-def check_kind(setup: Setup, kind: Kind) -> Kind:
+def check_kind(setup: GameSpec, kind: RegretKind) -> RegretKind:
     """Return `kind` if the game has that kind of regret. A ledger that cannot open says why."""
-    Ledger(Game(setup, np.zeros(1, np.uint64)), kind)
+    Ledger(GameBatch(setup, np.zeros(1, np.uint64)), kind)
     return kind
 
 
-def label(setup: Setup, action: int | Floats | None) -> str:
+def label(setup: GameSpec, action: int | Floats | None) -> str:
     if action is None:
         return ""
     names = setup.adversary.labels
@@ -175,29 +175,31 @@ def label(setup: Setup, action: int | Floats | None) -> str:
 
 
 @kernel
-def charge_loss(t: int, seat: Seat, paid: Marks) -> None:
+def charge_loss(t: int, view: PlayerView, paid: RunningTotal) -> None:
     for run in range(len(paid.now)):
-        paid.now[run] += seat.loss[run]
+        paid.now[run] += view.loss[run]
 
 
 @kernel
-def charge_mixture(t: int, row: Row, mixture: Mixture, paid: Marks, mixed: Floats) -> None:
+def charge_mixture(
+    t: int, row: Losses, mixture: Mixture, paid: RunningTotal, mixed: Floats
+) -> None:
     inner_products(mixture.probabilities, row.values, mixed)
     for run in range(len(paid.now)):
         paid.now[run] += mixed[run]
 
 
 @kernel
-def charge_mean_of_arm(t: int, means: Row, seat: Seat, paid: Marks) -> None:
+def charge_mean_of_arm(t: int, means: Losses, view: PlayerView, paid: RunningTotal) -> None:
     for run in range(len(paid.now)):
-        paid.now[run] += means.values[seat.arm[run], run]
+        paid.now[run] += means.values[view.arm[run], run]
 
 
 @kernel
 def charge_mean_at_points(
-    t: int, form: Form, means: Row, seat: Seat, paid: Marks, values: Floats
+    t: int, form: LossFamily, means: Losses, view: PlayerView, paid: RunningTotal, values: Floats
 ) -> None:
-    for which in range(len(seat.points)):
-        evaluate(form, means, seat.points[which], values)
+    for which in range(len(view.points)):
+        evaluate(form, means, view.points[which], values)
         for run in range(len(paid.now)):
-            paid.now[run] += values[run] / len(seat.points)
+            paid.now[run] += values[run] / len(view.points)

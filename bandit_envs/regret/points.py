@@ -6,12 +6,12 @@ A sum of t such losses is t times the loss of their mean row, plus a constant.
 from typing import Any, NamedTuple
 
 from bandit_envs.arrays import Floats, zeros
-from bandit_envs.core.families import LINEAR, QUADRATIC, Form, evaluate
+from bandit_envs.core.families import LINEAR, QUADRATIC, LossFamily, evaluate
 from bandit_envs.core.projections import SCRATCH_ROWS, Geometry, linear_min, project
-from bandit_envs.core.view import Row
+from bandit_envs.core.view import Losses
 from bandit_envs.engine import Stage, kernel
-from bandit_envs.game.batch import Game
-from bandit_envs.regret.hindsight import ClosedForm, Marks
+from bandit_envs.game.batch import GameBatch
+from bandit_envs.regret.hindsight import ClosedForm, RunningTotal
 
 
 class Minimum(NamedTuple):
@@ -28,7 +28,7 @@ class Minimum(NamedTuple):
 
 
 @kernel
-def minimise(form: Form, domain: Geometry, row: Row, out: Minimum) -> None:
+def minimise(form: LossFamily, domain: Geometry, row: Losses, out: Minimum) -> None:
     dim, runs = row.values.shape
     if form.family == LINEAR:
         for i in range(dim):
@@ -44,13 +44,13 @@ def minimise(form: Form, domain: Geometry, row: Row, out: Minimum) -> None:
 
 
 class Summary(NamedTuple):
-    mean: Row  # only its values are used: the mean of the rows' vectors
+    mean: Losses  # only its values are used: the mean of the rows' vectors
     spread: Floats  # the sum of their squared distances from that mean
     offsets: Floats  # the sum of the rows' offsets
 
 
 @kernel
-def summarise(t: int, row: Row, summary: Summary) -> None:
+def summarise(t: int, row: Losses, summary: Summary) -> None:
     """Welford's rule, which keeps the spread free of cancellation."""
     dim, runs = row.values.shape
     mean, share = summary.mean.values, 1 / (t + 1)
@@ -65,7 +65,12 @@ def summarise(t: int, row: Row, summary: Summary) -> None:
 
 @kernel
 def minimise_sum(
-    t: int, form: Form, domain: Geometry, summary: Summary, minimum: Minimum, least: Marks
+    t: int,
+    form: LossFamily,
+    domain: Geometry,
+    summary: Summary,
+    minimum: Minimum,
+    least: RunningTotal,
 ) -> None:
     minimise(form, domain, summary.mean, minimum)
     curvature = form.scale if form.family == QUADRATIC else 0.0
@@ -75,9 +80,9 @@ def minimise_sum(
 
 
 class BestPoint(ClosedForm):
-    def __init__(self, game: Game, row: Row, least: Marks) -> None:
+    def __init__(self, game: GameBatch, row: Losses, least: RunningTotal) -> None:
         dim, runs = row.values.shape
-        summary = Summary(Row.empty(dim, runs), zeros(runs), zeros(runs))
+        summary = Summary(Losses.empty(dim, runs), zeros(runs), zeros(runs))
         self.minimum = Minimum.empty(dim, runs)
         problem = game.setup.form, game.setup.rules.known("domain").geometry
         settle = Stage(minimise_sum, *problem, summary, self.minimum, least)
@@ -87,7 +92,7 @@ class BestPoint(ClosedForm):
         return self.minimum.point.T.copy()
 
 
-def best_point_each_round(game: Game, row: Row, least: Marks) -> ClosedForm:
+def best_point_each_round(game: GameBatch, row: Losses, least: RunningTotal) -> ClosedForm:
     problem = game.setup.form, game.setup.rules.known("domain").geometry
     minimum = Minimum.empty(*row.values.shape)
     return ClosedForm(least, [Stage(add_minimum, *problem, row, minimum, least)], [])
@@ -95,7 +100,7 @@ def best_point_each_round(game: Game, row: Row, least: Marks) -> ClosedForm:
 
 @kernel
 def add_minimum(
-    t: int, form: Form, domain: Geometry, row: Row, minimum: Minimum, least: Marks
+    t: int, form: LossFamily, domain: Geometry, row: Losses, minimum: Minimum, least: RunningTotal
 ) -> None:
     minimise(form, domain, row, minimum)
     for run in range(len(least.now)):

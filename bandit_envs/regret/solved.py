@@ -10,7 +10,7 @@ from bandit_envs.adversaries.functions import LossFunctions, value_and_gradient
 from bandit_envs.adversaries.recorded.base import Recorded
 from bandit_envs.arrays import Floats
 from bandit_envs.core.families import ABSOLUTE, HINGE, link, slope
-from bandit_envs.game.spec import Setup
+from bandit_envs.game.spec import GameSpec
 from bandit_envs.regret import solver
 from bandit_envs.regret.hindsight import Best, Hindsight
 from bandit_envs.regret.solver import Solution
@@ -20,7 +20,7 @@ from bandit_envs.rules import Rules
 class BestOnData(Hindsight):
     """Every run faces the same rows, so each prefix is solved once and kept in the setup."""
 
-    def __init__(self, setup: Setup, data: Recorded, runs: int, dynamic: bool) -> None:
+    def __init__(self, setup: GameSpec, data: Recorded, runs: int, dynamic: bool) -> None:
         self.setup, self.data, self.runs = setup, data, runs
         self.dynamic = dynamic
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from bandit_envs.arrays import Floats
 from bandit_envs.core.domains import Domain
 from bandit_envs.rendering.fonts import choose_fonts, drawable
-from bandit_envs.rendering.recorder import WINDOW, Scene
+from bandit_envs.rendering.recorder import WINDOW, Moment
 
 PLAYER, BEST = "#D55E00", "#009E73"
 STAR: dict[str, Any] = {
@@ -28,34 +28,34 @@ STAR: dict[str, Any] = {
 TRIANGLE = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
 
 
-def draw(scene: Scene) -> NDArray[np.uint8]:
+def draw(moment: Moment) -> NDArray[np.uint8]:
     figure = Figure(figsize=(6.4, 4.8), dpi=100)
     canvas = FigureCanvasAgg(figure)
     axes = figure.add_axes((0.13, 0.18, 0.8, 0.74))
-    domain = scene.game.setup.rules.domain
+    domain = moment.game.setup.rules.domain
     if domain is None:
-        draw_arms(axes, scene)
+        draw_arms(axes, moment)
     elif domain.degrees == 2:
-        draw_plane(axes, scene, domain)
+        draw_plane(axes, moment, domain)
     elif domain.degrees == 1:
-        draw_line(axes, scene, domain)
+        draw_line(axes, moment, domain)
     else:
-        draw_coordinates(axes, scene, domain)
-    figure.suptitle(scene.title())
-    if scene.rounds:
+        draw_coordinates(axes, moment, domain)
+    figure.suptitle(moment.title())
+    if moment.rounds:
         figure.legend(loc="lower center", ncols=3, frameon=False)
     choose_fonts(figure)
     canvas.draw()  # type: ignore[no-untyped-call]
     return np.asarray(canvas.buffer_rgba())[..., :3].copy()  # type: ignore[no-untyped-call]
 
 
-def draw_heat_map(axes: Axes, scene: Scene, limits: tuple[float, float], name: str) -> Floats:
-    """Draw `scene.rows` against time, and return the numbers of the rounds shown."""
-    setup, (kept, n_rows) = scene.game.setup, scene.rows.shape
+def draw_heat_map(axes: Axes, moment: Moment, limits: tuple[float, float], name: str) -> Floats:
+    """Draw `moment.rows` against time, and return the numbers of the rounds shown."""
+    setup, (kept, n_rows) = moment.game.setup, moment.rows.shape
     width = min(WINDOW, setup.rules.known("horizon"))
-    first = scene.rounds - kept + 1
+    first = moment.rounds - kept + 1
     cells = np.full((n_rows, width), np.nan)
-    cells[:, :kept] = scene.rows.T
+    cells[:, :kept] = moment.rows.T
     extent = (first - 0.5, first + width - 0.5, n_rows - 0.5, -0.5)
     image = axes.imshow(
         cells, "Blues", aspect="auto", vmin=limits[0], vmax=limits[1], extent=extent
@@ -70,22 +70,22 @@ def draw_heat_map(axes: Axes, scene: Scene, limits: tuple[float, float], name: s
     return np.arange(first, first + kept, dtype=float)
 
 
-def draw_arms(axes: Axes, scene: Scene) -> None:
-    rounds = draw_heat_map(axes, scene, scene.game.setup.rules.loss_bounds, "loss")
+def draw_arms(axes: Axes, moment: Moment) -> None:
+    rounds = draw_heat_map(axes, moment, moment.game.setup.rules.loss_bounds, "loss")
     axes.set_ylabel("arm")
-    axes.plot(rounds, scene.arms, "o", ms=4, color=PLAYER, mec="white", mew=0.4, label="pulled")
-    if scene.rounds and scene.comparator.action < scene.rows.shape[1]:
-        axes.plot(axes.get_xlim()[1], scene.comparator.action, label="best in hindsight", **STAR)
+    axes.plot(rounds, moment.arms, "o", ms=4, color=PLAYER, mec="white", mew=0.4, label="pulled")
+    if moment.rounds and moment.comparator.action < moment.rows.shape[1]:
+        axes.plot(axes.get_xlim()[1], moment.comparator.action, label="best in hindsight", **STAR)
 
 
-def draw_coordinates(axes: Axes, scene: Scene, domain: Domain) -> None:
+def draw_coordinates(axes: Axes, moment: Moment, domain: Domain) -> None:
     """The points played as a heat map, with the comparator's coordinates in the same colours."""
     limits = (domain.low.min(), domain.high.max())
-    if domain.name == "simplex" and scene.rounds:
-        limits = (0, max(scene.rows.max(), scene.comparator.action.max()))
-    draw_heat_map(axes, scene, limits, "coordinate of the point played")
-    if scene.rounds:
-        best = scene.comparator.action[: scene.rows.shape[1]]
+    if domain.name == "simplex" and moment.rounds:
+        limits = (0, max(moment.rows.max(), moment.comparator.action.max()))
+    draw_heat_map(axes, moment, limits, "coordinate of the point played")
+    if moment.rounds:
+        best = moment.comparator.action[: moment.rows.shape[1]]
         edge, rows = np.full(len(best), axes.get_xlim()[1]), np.arange(len(best))
         style: dict[str, Any] = {"cmap": "Blues", "vmin": limits[0], "vmax": limits[1]}
         size, label = min(120, 4e4 / len(best) ** 2), "best point in hindsight"
@@ -103,22 +103,27 @@ def draw_coordinates(axes: Axes, scene: Scene, domain: Domain) -> None:
         )
 
 
-def draw_line(axes: Axes, scene: Scene, domain: Domain) -> None:
+def draw_line(axes: Axes, moment: Moment, domain: Domain) -> None:
     """The graph of the latest loss along the first coordinate."""
     pull = 1.0 * (np.arange(domain.dim) == 0)
     line = np.linspace(domain.linear_min(pull), domain.linear_min(-pull), 101)
     axes.set(xlim=(line[0, 0], line[-1, 0]), xlabel="w[0]", ylabel="loss")
-    axes.set_ylim(scene.game.setup.rules.loss_bounds)
-    if scene.rounds:
-        best = scene.comparator.action
-        axes.plot(line[:, 0], scene.losses_at(line), label="latest loss")
+    axes.set_ylim(moment.game.setup.rules.loss_bounds)
+    if moment.rounds:
+        best = moment.comparator.action
+        axes.plot(line[:, 0], moment.losses_at(line), label="latest loss")
         axes.plot(
-            scene.rows[:, 0], scene.losses_at(scene.rows), "o", ms=4, color=PLAYER, label="played"
+            moment.rows[:, 0],
+            moment.losses_at(moment.rows),
+            "o",
+            ms=4,
+            color=PLAYER,
+            label="played",
         )
-        axes.plot(best[0], scene.losses_at(best[None]), label="best in hindsight", **STAR)
+        axes.plot(best[0], moment.losses_at(best[None]), label="best in hindsight", **STAR)
 
 
-def draw_plane(axes: Axes, scene: Scene, domain: Domain) -> None:
+def draw_plane(axes: Axes, moment: Moment, domain: Domain) -> None:
     """The domain, the contours of the latest loss, the path and the comparator."""
     flatten = TRIANGLE if domain.name == "simplex" else np.eye(2)
     outline, mesh = outline_and_mesh(domain)
@@ -126,7 +131,7 @@ def draw_plane(axes: Axes, scene: Scene, domain: Domain) -> None:
     axes.set_aspect("equal" if domain.outer_radius < 5 * domain.inner_radius else "auto")
     axes.use_sticky_edges = False
     axes.autoscale()
-    names = scene.game.setup.adversary.labels or [f"w[{i}]" for i in range(domain.dim)]
+    names = moment.game.setup.adversary.labels or [f"w[{i}]" for i in range(domain.dim)]
     labels = [drawable(name)[:60] for name in names]
     if domain.name == "simplex":
         axes.set_axis_off()
@@ -135,15 +140,15 @@ def draw_plane(axes: Axes, scene: Scene, domain: Domain) -> None:
     else:
         axes.set_xlabel(labels[0], parse_math=False)
         axes.set_ylabel(labels[1], parse_math=False)
-    if scene.rounds:
+    if moment.rounds:
         x, y = np.moveaxis(mesh @ flatten, -1, 0)
-        losses = scene.losses_at(mesh.reshape(-1, domain.dim)).reshape(x.shape)
+        losses = moment.losses_at(mesh.reshape(-1, domain.dim)).reshape(x.shape)
         contours = axes.contourf(x, y, losses, 12, cmap="Blues")
         axes.figure.colorbar(contours, label="latest loss")
-        path = scene.rows @ flatten
+        path = moment.rows @ flatten
         axes.plot(*path.T, ".-", lw=0.5, ms=3, alpha=0.5, color=PLAYER, label="path")
         axes.plot(*path[-1], "o", color=PLAYER, mec="black", label="latest point")
-        axes.plot(*scene.comparator.action @ flatten, label="best in hindsight", **STAR)
+        axes.plot(*moment.comparator.action @ flatten, label="best in hindsight", **STAR)
 
 
 def outline_and_mesh(domain: Domain) -> tuple[Floats, Floats]:

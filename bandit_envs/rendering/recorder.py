@@ -8,11 +8,11 @@ import numpy as np
 from bandit_envs.adversaries.functions import value_and_gradient
 from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.core.families import evaluate
-from bandit_envs.core.view import Row, Seat
+from bandit_envs.core.view import Losses, PlayerView
 from bandit_envs.engine import Stage, kernel, standalone
-from bandit_envs.game.batch import Game
+from bandit_envs.game.batch import GameBatch
 from bandit_envs.regret.hindsight import Comparator
-from bandit_envs.regret.kinds import Kind
+from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.regret.ledger import Ledger
 from bandit_envs.text import inert
 
@@ -20,7 +20,7 @@ WINDOW = 100  # rounds
 MAX_ROWS = 100  # arms or coordinates
 
 
-class Reel(NamedTuple):
+class RecentRounds(NamedTuple):
     """Ring buffers. Round t is kept at t % WINDOW."""
 
     rows: Floats  # (WINDOW, rows, runs): each arm's loss, or the coordinates of the point played
@@ -28,36 +28,36 @@ class Reel(NamedTuple):
 
 
 @kernel
-def record(t: int, dealt: Row, seat: Seat, reel: Reel) -> None:
-    source = seat.points[0] if len(seat.points) else dealt.values
-    for i in range(reel.rows.shape[1]):
-        for run in range(reel.rows.shape[2]):
-            reel.rows[t % WINDOW, i, run] = source[i, run]
-    for run in range(len(seat.arm)):
-        reel.arms[t % WINDOW, run] = seat.arm[run]
+def record(t: int, dealt: Losses, view: PlayerView, recent: RecentRounds) -> None:
+    source = view.points[0] if len(view.points) else dealt.values
+    for i in range(recent.rows.shape[1]):
+        for run in range(recent.rows.shape[2]):
+            recent.rows[t % WINDOW, i, run] = source[i, run]
+    for run in range(len(view.arm)):
+        recent.arms[t % WINDOW, run] = view.arm[run]
 
 
-class Film:
-    def __init__(self, game: Game) -> None:
+class Recorder:
+    def __init__(self, game: GameBatch) -> None:
         n_rows = min(game.setup.rules.size, MAX_ROWS)
-        self.reel = Reel(zeros(WINDOW, n_rows, game.runs), zeros(WINDOW, game.runs))
-        self.ledger = Ledger(game, Kind())
-        self.stages = [Stage(record, game.dealt, game.seat, self.reel), *self.ledger.stages]
+        self.recent = RecentRounds(zeros(WINDOW, n_rows, game.runs), zeros(WINDOW, game.runs))
+        self.ledger = Ledger(game, RegretKind())
+        self.stages = [Stage(record, game.dealt, game.view, self.recent), *self.ledger.stages]
 
-    def scene(self, rounds: int, run: int) -> "Scene":
+    def moment(self, rounds: int, run: int) -> "Moment":
         kept = np.arange(max(0, rounds - WINDOW), rounds) % WINDOW
         game = self.ledger.game
         (comparator,) = self.ledger.comparators(rounds, [run])
         regret = self.ledger.regret(rounds)[run]
-        rows, arms = self.reel.rows[kept, :, run], self.reel.arms[kept, run]
-        return Scene(game, run, rounds, rows, arms, comparator, regret)
+        rows, arms = self.recent.rows[kept, :, run], self.recent.arms[kept, run]
+        return Moment(game, run, rounds, rows, arms, comparator, regret)
 
 
 @dataclass(frozen=True)
-class Scene:
+class Moment:
     """One run after `rounds` rounds, hidden losses included. Its arrays end with the latest."""
 
-    game: Game
+    game: GameBatch
     run: int
     rounds: int
     rows: Floats
@@ -75,7 +75,7 @@ class Scene:
         if self.game.dealer.functions is not None:
             function = self.game.dealer.functions.history[self.run][self.rounds - 1]
             return np.array([value_and_gradient(function, w)[0] for w in points])
-        row = Row(*(filled(part[..., self.run, None], *part.shape[:-1], n) for part in dealt))
+        row = Losses(*(filled(part[..., self.run, None], *part.shape[:-1], n) for part in dealt))
         values = zeros(n)
         standalone(evaluate)(form, row, points.T.copy(), values)
         return values
@@ -87,7 +87,7 @@ class Scene:
         cells = [f" {value:.3g} " for value in latest]
         more = " ..." * (setup.rules.size > len(latest))
         if setup.rules.convex:
-            lines = f"played:{''.join(cells)}{more}", f"loss: {self.game.seat.loss[self.run]:.4g}"
+            lines = f"played:{''.join(cells)}{more}", f"loss: {self.game.view.loss[self.run]:.4g}"
         else:
             arm = int(self.arms[-1])
             if arm < len(cells):

@@ -16,13 +16,13 @@ from bandit_envs.envs.single import game_of
 from bandit_envs.envs.vector import VectorStep, add_info, vector_game_of
 from bandit_envs.isolation import Snapshot
 from bandit_envs.regret.hindsight import Comparator
-from bandit_envs.regret.kinds import Kind
+from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.regret.ledger import Curve, Ledger, check_kind
 
 Probabilities = Callable[[], Any] | None
 
 
-def mixture_source(kind: Kind, probabilities: Probabilities) -> Probabilities:
+def mixture_source(kind: RegretKind, probabilities: Probabilities) -> Probabilities:
     if kind.name == "mixture" and not callable(probabilities):
         raise ValueError(
             "Mixture regret needs the player's distribution in each round. "
@@ -53,7 +53,7 @@ def ask_for_probabilities() -> None:
     )
 
 
-def open_ledger(episode: Episode, kind: Kind) -> Ledger:
+def open_ledger(episode: Episode, kind: RegretKind) -> Ledger:
     ledger = Ledger(episode.game, kind)
     episode.attach(ledger.stages)
     return ledger
@@ -92,7 +92,7 @@ class RegretWrapper(Copyable, gymnasium.Wrapper[Any, Any, Any, Any], RecordConst
         )
         gymnasium.Wrapper.__init__(self, env)
         self._game = game_of(env)
-        self.kind = check_kind(self._game.setup, Kind(kind, switches))
+        self.kind = check_kind(self._game.setup, RegretKind(kind, switches))
         self.probabilities = mixture_source(self.kind, probabilities)
         self._books: tuple[Episode, Ledger] | None = None
 
@@ -165,7 +165,7 @@ class VectorRegretWrapper(Copyable, VectorWrapper):
     ) -> None:
         self._game = vector_game_of(env)
         super().__init__(env)
-        self.kind = check_kind(self._game.setup, Kind(kind, switches))
+        self.kind = check_kind(self._game.setup, RegretKind(kind, switches))
         self.probabilities = mixture_source(self.kind, probabilities)
         self._ledgers: dict[Episode, Ledger] = {}
 

@@ -11,29 +11,29 @@ from gymnasium.vector.utils import batch_space
 from bandit_envs.arrays import Floats
 from bandit_envs.envs.single import game_of
 from bandit_envs.envs.vector import VectorStep, vector_game_of
-from bandit_envs.wrappers.sums import ArmMemory, Memory, PointMemory
+from bandit_envs.wrappers.sums import ArmSums, PointSums, Sums
 
 
-class History(gymnasium.ObservationWrapper[Floats, Any, Floats], RecordConstructorArgs):
-    memory_type: ClassVar[type[Memory]]
+class Statistics(gymnasium.ObservationWrapper[Floats, Any, Floats], RecordConstructorArgs):
+    sums_type: ClassVar[type[Sums]]
 
     def __init__(self, env: gymnasium.Env[Floats, Any]) -> None:
         RecordConstructorArgs.__init__(self)
         gymnasium.ObservationWrapper.__init__(self, env)
-        self.memory = self.memory_type(game_of(env).rules, 1, env.observation_space)
+        self.memory = self.sums_type(game_of(env).rules, 1, env.observation_space)
         self.observation_space = self.memory.space
 
     def observation(self, observation: Floats) -> Floats:
         return self.memory.see(observation[None]).ravel()
 
 
-class VectorHistory(VectorWrapper):
-    memory_type: ClassVar[type[Memory]]
+class VectorStatistics(VectorWrapper):
+    sums_type: ClassVar[type[Sums]]
 
     def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
         rules = vector_game_of(env).rules
         super().__init__(env)
-        self.memory = self.memory_type(rules, env.num_envs, env.single_observation_space)
+        self.memory = self.sums_type(rules, env.num_envs, env.single_observation_space)
         self.single_observation_space = self.memory.space
         self.observation_space = batch_space(self.memory.space, env.num_envs)
 
@@ -52,13 +52,13 @@ class VectorHistory(VectorWrapper):
         return self.memory.see(observations), rewards, terminated, truncated, info
 
 
-class ArmStatistics(History):
+class ArmStatistics(Statistics):
     """Observe each arm's pulls/T, then each arm's mean loss (smoothed towards 1/2), then t/T."""
 
-    memory_type = ArmMemory
+    sums_type = ArmSums
 
 
-class PointStatistics(History):
+class PointStatistics(Statistics):
     """Observe the mean point played, the way uphill, the best point so far, then three numbers.
 
     Those are the mean loss, the least loss and t/T. Points are scaled so that the bounding box is
@@ -66,22 +66,22 @@ class PointStatistics(History):
     gradient where gradients are revealed.
     """
 
-    memory_type = PointMemory
+    sums_type = PointSums
 
 
-class VectorArmStatistics(VectorHistory):
+class VectorArmStatistics(VectorStatistics):
     """`ArmStatistics` for a native vector env, in any autoreset mode."""
 
-    memory_type = ArmMemory
+    sums_type = ArmSums
 
 
-class VectorPointStatistics(VectorHistory):
+class VectorPointStatistics(VectorStatistics):
     """`PointStatistics` for a native vector env, in any autoreset mode."""
 
-    memory_type = PointMemory
+    sums_type = PointSums
 
 
-VECTOR_TWINS: dict[Any, type[VectorHistory]] = {
+VECTOR_TWINS: dict[Any, type[VectorStatistics]] = {
     ArmStatistics: VectorArmStatistics,
     PointStatistics: VectorPointStatistics,
 }

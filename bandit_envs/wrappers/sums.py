@@ -8,11 +8,11 @@ from gymnasium import spaces
 
 from bandit_envs.arrays import Floats
 from bandit_envs.engine import kernel, standalone
-from bandit_envs.game.observations import Layout, observation_space
+from bandit_envs.game.observations import ObservationLayout, observation_space
 from bandit_envs.rules import Rules
 
 
-class Memory:
+class Sums:
     """The sums of some copies of a game. Losses are scaled to [0, 1] by the Rules."""
 
     convex: ClassVar[bool]
@@ -25,7 +25,7 @@ class Memory:
             raise ValueError(f"This wrapper does not fit {rules.id}. Use {fitting}.")
         if space != observation_space(rules):
             raise ValueError("This wrapper reads the game's own observation, so apply it first.")
-        self.rules, self.width = rules, Layout.of(rules).clock + 1
+        self.rules, self.width = rules, ObservationLayout.of(rules).clock + 1
         n_sums, self.size = (9, 3 * rules.size + 3) if self.convex else (3, 2 * rules.size + 1)
         self.sums = np.zeros((copies, n_sums, rules.size))
         self.space = spaces.Box(-1.0 if self.convex else 0.0, 1.0, (self.size,), np.float64)
@@ -45,7 +45,7 @@ class Memory:
         raise NotImplementedError
 
 
-class ArmMemory(Memory):
+class ArmSums(Sums):
     convex = False
 
     def update(self, seen: Floats, new: bool, sums: Floats, out: Floats) -> None:
@@ -85,7 +85,7 @@ def see_arms(
         out[copy, -1] = clock
 
 
-class PointMemory(Memory):
+class PointSums(Sums):
     convex = True
 
     def __init__(self, rules: Rules, copies: int, space: spaces.Space[Any]) -> None:

@@ -10,17 +10,17 @@ from bandit_agents.steps.drawing import NEVER, Distribution, ImportanceWeighted,
 from bandit_agents.steps.tuning import RateTuned
 from bandit_agents.steps.weights import Weights, softmin_after_pull
 from bandit_envs import checks
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
 
 @kernel
-def add_estimate(t: int, seat: Seat, p: Distribution, bias: float, w: Weights) -> None:
+def add_estimate(t: int, view: PlayerView, p: Distribution, bias: float, w: Weights) -> None:
     """L(I_t) += y / (p(I_t) + bias). With no bias, that has the true loss vector as its mean."""
-    for run in range(len(seat.arm)):
-        arm, total = np.uint64(seat.arm[run]), p.total[run]
-        estimate = scaled_loss(seat, run) * total / (p.weights[arm, run] + (bias + NEVER) * total)
+    for run in range(len(view.arm)):
+        arm, total = np.uint64(view.arm[run]), p.total[run]
+        estimate = scaled_loss(view, run) * total / (p.weights[arm, run] + (bias + NEVER) * total)
         w.totals[arm, run] += estimate
 
 
@@ -62,16 +62,16 @@ class EXP3(RateTuned, ImportanceWeighted):
             return math.sqrt(math.log(rules.size) / rules.size)
         return best_eta(math.log(rules.size), rules.size * rules.known("horizon") / 2)
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
-        w = Weights.fresh(seat, self.scaled_rate(rules))
-        p = Distribution.uniform(seat) if self.gamma else w.p
-        learn = [Stage(add_estimate, seat, p, 0.0, w)]
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
+        w = Weights.fresh(view, self.scaled_rate(rules))
+        p = Distribution.uniform(view) if self.gamma else w.p
+        learn = [Stage(add_estimate, view, p, 0.0, w)]
         learn += (
-            w.reweighed(True) if self.is_anytime(rules) else [Stage(softmin_after_pull, seat, w)]
+            w.reweighed(True) if self.is_anytime(rules) else [Stage(softmin_after_pull, view, w)]
         )
         if self.gamma:
             learn.append(Stage(mix, w.p, self.gamma, p))
-        return p.sampled(seat, learn)
+        return p.sampled(view, learn)
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         k = rules.size

@@ -8,14 +8,14 @@ from bandit_agents.compiled import Kernels, reference
 from bandit_agents.steps.tuning import RateTuned
 from bandit_agents.steps.weights import Weights, softmin_after_pull
 from bandit_envs import checks
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
 
 @kernel
-def add_cautious_estimate(t: int, seat: Seat, w: Weights) -> None:
-    add_estimate(t, seat, w.p, w.eta[0] / 2, w)
+def add_cautious_estimate(t: int, view: PlayerView, w: Weights) -> None:
+    add_estimate(t, view, w.p, w.eta[0] / 2, w)
 
 
 @reference
@@ -48,7 +48,7 @@ class EXP3IX(RateTuned):
         super().__post_init__()
         checks.real("confidence", self.confidence, 0, 1 - 1e-12)
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         k, anytime = rules.size, self.is_anytime(rules)
         if self.eta is not None:
             eta = self.eta * rules.span
@@ -56,9 +56,9 @@ class EXP3IX(RateTuned):
             eta = math.sqrt(
                 math.log(k) / k if anytime else 2 * math.log(k + 1) / (k * rules.known("horizon"))
             )
-        w = Weights.fresh(seat, eta)
-        reweigh = w.reweighed(True) if anytime else [Stage(softmin_after_pull, seat, w)]
-        return w.p.sampled(seat, [Stage(add_cautious_estimate, seat, w), *reweigh])
+        w = Weights.fresh(view, eta)
+        reweigh = w.reweighed(True) if anytime else [Stage(softmin_after_pull, view, w)]
+        return w.p.sampled(view, [Stage(add_cautious_estimate, view, w), *reweigh])
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         if self.eta is not None or self.anytime:

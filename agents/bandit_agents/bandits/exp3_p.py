@@ -7,17 +7,19 @@ from bandit_agents.compiled import CompiledAgent, Kernels, reference, scaled_los
 from bandit_agents.steps.drawing import Distribution, mix, probability
 from bandit_agents.steps.weights import Weights
 from bandit_envs import checks
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
 
 @kernel
-def add_optimistic_gains(t: int, seat: Seat, p: Distribution, beta: float, w: Weights) -> None:
+def add_optimistic_gains(
+    t: int, view: PlayerView, p: Distribution, beta: float, w: Weights
+) -> None:
     """Every arm gains beta / p, and the pulled one (1 - y) / p too. A gain is a negative loss."""
     for arm in range(w.totals.shape[0]):
         for run in range(w.totals.shape[1]):
-            gain = (1 - scaled_loss(seat, run)) * (arm == seat.arm[run])
+            gain = (1 - scaled_loss(view, run)) * (arm == view.arm[run])
             w.totals[arm, run] -= (gain + beta) / probability(p, arm, run)
 
 
@@ -45,14 +47,14 @@ class EXP3P(CompiledAgent):
     def __post_init__(self) -> None:
         checks.real("confidence", self.confidence, 0, 1 - 1e-12)
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         k, horizon = rules.size, rules.known("horizon", "EXP3IX and TsallisINF play without one.")
         beta = math.sqrt(math.log(k / (1 - self.confidence)) / (k * horizon))
         gamma = min(1.0, 1.05 * math.sqrt(k * math.log(k) / horizon))
-        w = Weights.fresh(seat, eta=0.95 * math.sqrt(math.log(k) / (k * horizon)))
-        p = Distribution.uniform(seat)
-        estimate = Stage(add_optimistic_gains, seat, p, beta, w)
-        return p.sampled(seat, [estimate, *w.reweighed(), Stage(mix, w.p, gamma, p)])
+        w = Weights.fresh(view, eta=0.95 * math.sqrt(math.log(k) / (k * horizon)))
+        p = Distribution.uniform(view)
+        estimate = Stage(add_optimistic_gains, view, p, beta, w)
+        return p.sampled(view, [estimate, *w.reweighed(), Stage(mix, w.p, gamma, p)])
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         doubt = math.log(rules.size / (1 - self.confidence))

@@ -8,7 +8,7 @@ import numpy as np
 from bandit_agents.compiled import CompiledAgent, Kernels, reference, scaled_loss
 from bandit_agents.steps.drawing import Scores, pick_least
 from bandit_envs.arrays import Floats, filled
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.engine.maths import log
 from bandit_envs.engine.randomness import derive, exponential, normals, uniform
@@ -23,11 +23,11 @@ class Posterior(NamedTuple):
 
 
 @kernel
-def count_outcome(t: int, seat: Seat, belief: Posterior) -> None:
+def count_outcome(t: int, view: PlayerView, belief: Posterior) -> None:
     """A loss y counts as a 1 with probability y."""
-    for run in range(len(seat.arm)):
-        arm = np.uint64(seat.arm[run])
-        one = uniform(seat.keys[run], t * (len(belief.ones) + 1)) < scaled_loss(seat, run)
+    for run in range(len(view.arm)):
+        arm = np.uint64(view.arm[run])
+        one = uniform(view.keys[run], t * (len(belief.ones) + 1)) < scaled_loss(view, run)
         belief.ones[arm, run] += one
         belief.noughts[arm, run] += 1 - one
 
@@ -50,15 +50,15 @@ def try_beta(key: Any, a: float, b: float) -> float:
 
 
 @kernel
-def sample_beliefs(t: int, belief: Posterior, seat: Seat, draws: Scores) -> None:
+def sample_beliefs(t: int, belief: Posterior, view: PlayerView, draws: Scores) -> None:
     n_arms, runs = draws.values.shape
     for arm in range(n_arms):
         a, b, counter = belief.ones[arm], belief.noughts[arm], t * (n_arms + 1) + arm + 1
         for run in range(runs):
-            draws.values[arm, run] = try_beta(derive(seat.keys[run], counter), a[run], b[run])
+            draws.values[arm, run] = try_beta(derive(view.keys[run], counter), a[run], b[run])
         for run in range(runs):  # a few are rejected; this loop cannot vectorise, so it is apart
             if draws.values[arm, run] < 0:
-                key = derive(seat.keys[run], counter)
+                key = derive(view.keys[run], counter)
                 while draws.values[arm, run] < 0:
                     key = derive(key, 4)
                     draws.values[arm, run] = try_beta(key, a[run], b[run])
@@ -81,8 +81,8 @@ class ThompsonSampling(CompiledAgent):
         1
     """
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
-        shape = seat.probabilities.shape
-        belief, draws = Posterior(filled(1, *shape), filled(1, *shape)), Scores.empty(seat)
-        choose = [Stage(sample_beliefs, belief, seat, draws), Stage(pick_least, draws, seat)]
-        return Kernels(choose, [Stage(count_outcome, seat, belief)])
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
+        shape = view.probabilities.shape
+        belief, draws = Posterior(filled(1, *shape), filled(1, *shape)), Scores.empty(view)
+        choose = [Stage(sample_beliefs, belief, view, draws), Stage(pick_least, draws, view)]
+        return Kernels(choose, [Stage(count_outcome, view, belief)])

@@ -10,7 +10,7 @@ from bandit_agents.steps.weights import Weights, decay
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core.projections import column_minima, fill
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
@@ -18,14 +18,14 @@ NEWTON_STEPS = 50
 
 
 @kernel
-def add_centred_estimate(t: int, seat: Seat, w: Weights) -> None:
+def add_centred_estimate(t: int, view: PlayerView, w: Weights) -> None:
     """Estimate y - B rather than y, with B = 1/2 for every arm that is likely enough."""
     for arm in range(w.totals.shape[0]):
         for run in range(w.totals.shape[1]):
             p = probability(w.p, arm, run)
             centre = 0.5 if p >= w.eta[run] ** 2 else 0.0
-            pulled = arm == seat.arm[run]
-            w.totals[arm, run] += centre + pulled * (scaled_loss(seat, run) - centre) / (p + NEVER)
+            pulled = arm == view.arm[run]
+            w.totals[arm, run] += centre + pulled * (scaled_loss(view, run) - centre) / (p + NEVER)
 
 
 @kernel
@@ -79,15 +79,15 @@ class TsallisINF(ImportanceWeighted):
     def __post_init__(self) -> None:
         checks.flag("reduced_variance", self.reduced_variance)
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
-        eta, runs = 4.0 if self.reduced_variance else 2.0, len(seat.arm)
-        w = Weights.fresh(seat, eta)
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
+        eta, runs = 4.0 if self.reduced_variance else 2.0, len(view.arm)
+        w = Weights.fresh(view, eta)
         if self.reduced_variance:
-            estimate = Stage(add_centred_estimate, seat, w)
+            estimate = Stage(add_centred_estimate, view, w)
         else:
-            estimate = Stage(add_estimate, seat, w.p, 0.0, w)
+            estimate = Stage(add_estimate, view, w.p, 0.0, w)
         return w.p.sampled(
-            seat, [estimate, Stage(decay, eta, w), Stage(solve, w, zeros(runs), zeros(runs))]
+            view, [estimate, Stage(decay, eta, w), Stage(solve, w, zeros(runs), zeros(runs))]
         )
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:

@@ -8,7 +8,7 @@ import numpy as np
 from bandit_agents.compiled import CompiledAgent, Kernels, reference, scaled_loss
 from bandit_agents.steps.drawing import Scores, deterministic, pick_least
 from bandit_envs.arrays import Floats, zeros
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.engine.maths import log
 from bandit_envs.rules import Rules
@@ -19,16 +19,16 @@ class Averages(NamedTuple):
     sums: Floats
 
     @classmethod
-    def empty(cls, seat: Seat) -> "Averages":
-        return cls(zeros(*seat.probabilities.shape), zeros(*seat.probabilities.shape))
+    def empty(cls, view: PlayerView) -> "Averages":
+        return cls(zeros(*view.probabilities.shape), zeros(*view.probabilities.shape))
 
 
 @kernel
-def count_pull(t: int, seat: Seat, seen: Averages) -> None:
-    for run in range(len(seat.arm)):
-        arm = np.uint64(seat.arm[run])
+def count_pull(t: int, view: PlayerView, seen: Averages) -> None:
+    for run in range(len(view.arm)):
+        arm = np.uint64(view.arm[run])
         seen.pulls[arm, run] += 1
-        seen.sums[arm, run] += scaled_loss(seat, run)
+        seen.sums[arm, run] += scaled_loss(view, run)
 
 
 @kernel
@@ -60,10 +60,10 @@ class UCB1(CompiledAgent):
 
     randomised = False
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
-        seen, scores = Averages.empty(seat), Scores.empty(seat)
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
+        seen, scores = Averages.empty(view), Scores.empty(view)
         choose = [
             Stage(lower_confidence_bounds, seen, 2.0, scores),
-            Stage(pick_least, scores, seat),
+            Stage(pick_least, scores, view),
         ]
-        return deterministic(seat, choose, [Stage(count_pull, seat, seen)])
+        return deterministic(view, choose, [Stage(count_pull, view, seen)])

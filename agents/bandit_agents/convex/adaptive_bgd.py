@@ -6,17 +6,17 @@ from typing import NamedTuple
 from bandit_agents.bound import Bound
 from bandit_agents.compiled import CompiledAgent, Kernels, reference, scaled_loss
 from bandit_agents.convex.bgd import memory_rate
-from bandit_agents.steps.descent import Walker, descend, shape_of
+from bandit_agents.steps.descent import Iterate, descend, shape_of
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.core.projections import draw_directions
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
 
 class State(NamedTuple):
-    walker: Walker  # its v roams the whole domain, and is shrunk only to play
+    iterate: Iterate  # its v roams the whole domain, and is shrunk only to play
     baseline: Floats  # b
     residuals: Floats  # V: 1 + the sum of squared residuals
     gradients: Floats  # Q: the sum of squared estimates
@@ -28,29 +28,29 @@ class State(NamedTuple):
 
 
 @kernel
-def explore(t: int, s: State, seat: Seat) -> None:
-    walker, (dim, runs) = s.walker, s.walker.v.shape
-    draw_directions(walker.domain, seat.keys, t, walker.u, walker.scratch)
+def explore(t: int, s: State, view: PlayerView) -> None:
+    iterate, (dim, runs) = s.iterate, s.iterate.v.shape
+    draw_directions(iterate.domain, view.keys, t, iterate.u, iterate.scratch)
     for run in range(runs):
         balanced = s.big_r * s.d * math.sqrt(s.residuals[run]) / (2 * s.blur * (t + 1))
         s.delta[run] = min(s.r, math.sqrt(balanced))
     for i in range(dim):
-        centre = walker.domain.centre[i]
+        centre = iterate.domain.centre[i]
         for run in range(runs):
-            shrunk = centre + (1 - s.delta[run] * (1 / s.r)) * (walker.v[i, run] - centre)
-            seat.points[0, i, run] = shrunk + s.delta[run] * walker.u[i, run]
+            shrunk = centre + (1 - s.delta[run] * (1 / s.r)) * (iterate.v[i, run] - centre)
+            view.points[0, i, run] = shrunk + s.delta[run] * iterate.u[i, run]
 
 
 @kernel
-def learn(t: int, s: State, kappa: float, seat: Seat) -> None:
-    for run in range(len(seat.loss)):
-        residual = scaled_loss(seat, run) - s.baseline[run]
+def learn(t: int, s: State, kappa: float, view: PlayerView) -> None:
+    for run in range(len(view.loss)):
+        residual = scaled_loss(view, run) - s.baseline[run]
         slope = (1 - s.delta[run] / s.r) * s.d / s.delta[run] * residual  # g = slope u
         s.gradients[run] += slope**2
         s.residuals[run] += residual**2
         s.baseline[run] += memory_rate(t) * residual
-        s.walker.step[run] = kappa * s.big_r * slope / (math.sqrt(s.gradients[run]) + 1e-300)
-    descend(s.walker, s.walker.u, 0.0)
+        s.iterate.step[run] = kappa * s.big_r * slope / (math.sqrt(s.gradients[run]) + 1e-300)
+    descend(s.iterate, s.iterate.u, 0.0)
 
 
 @reference
@@ -82,12 +82,12 @@ class AdaptiveBGD(CompiledAgent):
     def __post_init__(self) -> None:
         self.kappa = checks.real("kappa", self.kappa, 1e-6, 1e6)
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
-        domain, runs = rules.known("domain"), len(seat.loss)
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
+        domain, runs = rules.known("domain"), len(view.loss)
         d, r, big_r = shape_of(domain)
         sums = filled(0.5, runs), filled(1, runs), zeros(runs), zeros(runs)
-        state = State(Walker.at_centre(domain, seat), *sums, max(d, 1), r, big_r, blur(rules))
-        return Kernels([Stage(explore, state, seat)], [Stage(learn, state, self.kappa, seat)])
+        state = State(Iterate.at_centre(domain, view), *sums, max(d, 1), r, big_r, blur(rules))
+        return Kernels([Stage(explore, state, view)], [Stage(learn, state, self.kappa, view)])
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         if rules.lipschitz is None:

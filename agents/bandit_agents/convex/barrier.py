@@ -11,7 +11,7 @@ from bandit_agents.bound import Bound
 from bandit_agents.compiled import CompiledAgent, Kernels, reference, scaled_loss
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core.projections import SCRATCH_ROWS, Geometry, draw_directions, fill
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
@@ -37,12 +37,12 @@ def group_products(x: Floats, y: Floats, out: Floats) -> None:
 
 
 @kernel
-def explore(t: int, domain: Geometry, state: State, seat: Seat) -> None:
+def explore(t: int, domain: Geometry, state: State, view: PlayerView) -> None:
     """Play x + H^(-1/2) u. H has one eigenvalue along x and another across it."""
     x, u, (dim, runs) = state.x, state.probe, state.x.shape
     squares, overlap, along, across = state.work[0], state.work[1], state.work[2], state.work[3]
     curvature = state.eta * state.sigma * (t + 1)
-    draw_directions(domain, seat.keys, t, u, state.scratch)
+    draw_directions(domain, view.keys, t, u, state.scratch)
     group_products(x, x, squares)
     group_products(x, u, overlap)
     for g in range(len(squares)):
@@ -52,7 +52,7 @@ def explore(t: int, domain: Geometry, state: State, seat: Seat) -> None:
             along[g, run] = math.sqrt(2 * (1 + s) / (1 - s) ** 2 + curvature)
             across[g, run] = math.sqrt(2 / (1 - s) + curvature)
     for i in range(dim):
-        g, centre, half, w = i % len(squares), domain.centre[i], domain.half[i], seat.points[0, i]
+        g, centre, half, w = i % len(squares), domain.centre[i], domain.half[i], view.points[0, i]
         for run in range(runs):
             radial = overlap[g, run] * x[i, run]
             rest = u[i, run] - radial
@@ -61,12 +61,12 @@ def explore(t: int, domain: Geometry, state: State, seat: Seat) -> None:
 
 
 @kernel
-def learn(t: int, state: State, seat: Seat) -> None:
+def learn(t: int, state: State, view: PlayerView) -> None:
     """theta += eta (sigma x - g); the next x solves barrier'(x) + eta sigma t x = theta."""
     x, theta, (dim, runs) = state.x, state.theta, state.x.shape
     squares, shrink, slope = state.work[0], state.work[1], state.scratch[0]
     for run in range(runs):
-        slope[run] = dim * (scaled_loss(seat, run) - 0.5)
+        slope[run] = dim * (scaled_loss(view, run) - 0.5)
     for i in range(dim):
         for run in range(runs):
             theta[i, run] += state.eta * (
@@ -114,14 +114,14 @@ class Barrier(CompiledAgent):
             )
         return (1 if domain.name == "ball" else rules.size) + (2 * beta / sigma if sigma else 0.0)
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         domain, horizon = rules.known("domain"), rules.known("horizon", "AdaptiveBGD needs none.")
-        dim, runs = rules.size, len(seat.loss)
+        dim, runs = rules.size, len(view.loss)
         eta = min(math.sqrt(2 * self.complexity(rules) * math.log(horizon) / horizon), 0.5) / dim
         work = zeros(4, 1 if domain.name == "ball" else dim, runs), zeros(SCRATCH_ROWS, runs)
         vectors = zeros(dim, runs), zeros(dim, runs), zeros(dim, runs)
         state = State(*vectors, *work, eta, self.curvatures(rules)[0])
-        return Kernels([Stage(explore, domain.geometry, state, seat)], [Stage(learn, state, seat)])
+        return Kernels([Stage(explore, domain.geometry, state, view)], [Stage(learn, state, view)])
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         k = self.complexity(rules)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from bandit_agents.bound import Bound, trade_off
 from bandit_agents.compiled import NEEDS_HORIZON, CompiledAgent, Kernels, reference, scaled_loss
-from bandit_agents.steps.descent import Walker, check_reach, descend, explore, shape_of
+from bandit_agents.steps.descent import Iterate, check_reach, descend, explore, shape_of
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, filled
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
@@ -21,14 +21,20 @@ class Steps(NamedTuple):
 
 @kernel
 def learn(
-    t: int, walker: Walker, d: int, steps: Steps, baseline: Floats, running: bool, seat: Seat
+    t: int,
+    iterate: Iterate,
+    d: int,
+    steps: Steps,
+    baseline: Floats,
+    running: bool,
+    view: PlayerView,
 ) -> None:
     """Step against the estimate g = (d / delta) (y - b) u, staying in the shrunken set."""
     for run in range(len(baseline)):
-        residual = scaled_loss(seat, run) - baseline[run]
-        walker.step[run] = steps.eta * (d / steps.delta) * residual
+        residual = scaled_loss(view, run) - baseline[run]
+        iterate.step[run] = steps.eta * (d / steps.delta) * residual
         baseline[run] += running * memory_rate(t) * residual
-    descend(walker, walker.u, steps.alpha)
+    descend(iterate, iterate.u, steps.alpha)
 
 
 @kernel
@@ -124,16 +130,16 @@ class BGD(CompiledAgent):
         root = math.sqrt(rules.known("horizon", NEEDS_HORIZON))
         return Steps(big_r * delta / (max(d, 1) * self.largest_residual * root), delta, alpha)
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         domain, steps, running = (
             rules.known("domain"),
             self.steps(rules),
             self.baseline == "running",
         )
-        walker = Walker.at_centre(domain, seat)
-        baseline = filled(0.5 if running else self.baseline, len(seat.loss))
-        step = Stage(learn, walker, domain.degrees, steps, baseline, running, seat)
-        return Kernels([Stage(explore, walker, steps.delta, seat)], [step])
+        iterate = Iterate.at_centre(domain, view)
+        baseline = filled(0.5 if running else self.baseline, len(view.loss))
+        step = Stage(learn, iterate, domain.degrees, steps, baseline, running, view)
+        return Kernels([Stage(explore, iterate, steps.delta, view)], [step])
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         (d, r, big_r), c = shape_of(rules.known("domain")), self.largest_residual

@@ -4,23 +4,23 @@ import math
 
 from bandit_agents.bound import Bound, best_eta, trade_off
 from bandit_agents.compiled import Kernels, reference
-from bandit_agents.steps.descent import Walker, descend
+from bandit_agents.steps.descent import Iterate, descend
 from bandit_agents.steps.tuning import RateTuned
 from bandit_envs.core.projections import copy, fill
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
 
 @kernel
-def play(t: int, walker: Walker, seat: Seat) -> None:
-    copy(walker.v, seat.points[0])
+def play(t: int, iterate: Iterate, view: PlayerView) -> None:
+    copy(iterate.v, view.points[0])
 
 
 @kernel
-def learn(t: int, walker: Walker, eta: float, anytime: bool, seat: Seat) -> None:
-    fill(walker.step, eta / math.sqrt(t + 1) if anytime else eta)
-    descend(walker, seat.revealed, 0.0)
+def learn(t: int, iterate: Iterate, eta: float, anytime: bool, view: PlayerView) -> None:
+    fill(iterate.step, eta / math.sqrt(t + 1) if anytime else eta)
+    descend(iterate, view.revealed, 0.0)
 
 
 @reference
@@ -55,10 +55,10 @@ class OGD(RateTuned):
             return best_eta(domain.diameter**2 / 2, g**2)
         return best_eta(domain.outer_radius**2 / 2, g**2 * rules.known("horizon") / 2)
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
-        walker = Walker.at_centre(rules.known("domain"), seat)
-        step = Stage(learn, walker, self.learning_rate(rules), self.is_anytime(rules), seat)
-        return Kernels([Stage(play, walker, seat)], [step])
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
+        iterate = Iterate.at_centre(rules.known("domain"), view)
+        step = Stage(learn, iterate, self.learning_rate(rules), self.is_anytime(rules), view)
+        return Kernels([Stage(play, iterate, view)], [step])
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         if rules.lipschitz is None:

@@ -4,27 +4,27 @@ import math
 
 from bandit_agents.bound import Bound, best_eta, trade_off
 from bandit_agents.compiled import NEEDS_HORIZON, CompiledAgent, Kernels, reference
-from bandit_agents.steps.descent import Walker, check_reach, descend, explore, offset, shape_of
+from bandit_agents.steps.descent import Iterate, check_reach, descend, explore, offset, shape_of
 from bandit_envs import checks
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
 
 @kernel
-def explore_both_ways(t: int, walker: Walker, delta: float, seat: Seat) -> None:
-    explore(t, walker, delta, seat)
-    offset(walker, -delta, seat.points[1])
+def explore_both_ways(t: int, iterate: Iterate, delta: float, view: PlayerView) -> None:
+    explore(t, iterate, delta, view)
+    offset(iterate, -delta, view.points[1])
 
 
 @kernel
 def learn(
-    t: int, walker: Walker, d: int, eta: float, delta: float, alpha: float, seat: Seat
+    t: int, iterate: Iterate, d: int, eta: float, delta: float, alpha: float, view: PlayerView
 ) -> None:
     """Step against g = (d / (2 delta)) (y+ - y-) u."""
-    for run in range(len(seat.loss)):
-        walker.step[run] = eta * d / (2 * delta) * (seat.revealed[0, run] - seat.revealed[1, run])
-    descend(walker, walker.u, alpha)
+    for run in range(len(view.loss)):
+        iterate.step[run] = eta * d / (2 * delta) * (view.revealed[0, run] - view.revealed[1, run])
+    descend(iterate, iterate.u, alpha)
 
 
 @reference
@@ -78,11 +78,11 @@ class TwoPointBGD(CompiledAgent):
         check_reach(delta, delta / r, rules.known("domain"))
         return self.eta or best_eta(big_r**2 / 2, self.variance(rules)), delta, delta / r
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         domain, (eta, delta, alpha) = rules.known("domain"), self.steps(rules)
-        walker = Walker.at_centre(domain, seat)
-        step = Stage(learn, walker, domain.degrees, eta, delta, alpha, seat)
-        return Kernels([Stage(explore_both_ways, walker, delta, seat)], [step])
+        iterate = Iterate.at_centre(domain, view)
+        step = Stage(learn, iterate, domain.degrees, eta, delta, alpha, view)
+        return Kernels([Stage(explore_both_ways, iterate, delta, view)], [step])
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         if rules.lipschitz is None:

@@ -7,7 +7,7 @@ from bandit_agents.compiled import CompiledAgent, Kernels, reference
 from bandit_agents.steps.weights import Weights, add_revealed, softmin
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core.projections import inner_products
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.engine.maths import log
 from bandit_envs.rules import Rules
@@ -22,13 +22,13 @@ def potential(w: Weights, run: int) -> float:
 
 
 @kernel
-def learn(t: int, seat: Seat, w: Weights, delta: Floats, gap: Floats) -> None:
+def learn(t: int, view: PlayerView, w: Weights, delta: Floats, gap: Floats) -> None:
     n_arms, runs = w.totals.shape
-    inner_products(w.p.weights, seat.revealed, gap)
+    inner_products(w.p.weights, view.revealed, gap)
     for run in range(runs):
         mixture_loss = gap[run] / w.p.total[run]
         gap[run] = mixture_loss + potential(w, run)
-    add_revealed(t, seat, 0.0, w)
+    add_revealed(t, view, 0.0, w)
     softmin(t, w)
     for run in range(runs):
         delta[run] += max(0.0, gap[run] - potential(w, run))
@@ -56,9 +56,9 @@ class AdaHedge(CompiledAgent):
 
     needs = "full"
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
-        w, runs = Weights.fresh(seat, INFINITE), len(seat.arm)
-        return w.p.sampled(seat, [Stage(learn, seat, w, zeros(runs), zeros(runs))])
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
+        w, runs = Weights.fresh(view, INFINITE), len(view.arm)
+        return w.p.sampled(view, [Stage(learn, view, w, zeros(runs), zeros(runs))])
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         value = math.sqrt(horizon * math.log(rules.size)) + 16 / 3 * math.log(rules.size) + 2

@@ -8,7 +8,7 @@ from bandit_agents.steps.drawing import publish
 from bandit_agents.steps.tuning import RateTuned
 from bandit_agents.steps.weights import Weights, add_revealed
 from bandit_envs.core.projections import copy
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
@@ -47,15 +47,15 @@ class EG(RateTuned):
             return 2 * math.sqrt(math.log(rules.size)) / width(rules)
         return best_eta(math.log(rules.size), rules.known("horizon") / 8) / width(rules)
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
-        w = Weights.fresh(seat, self.learning_rate(rules))
-        learn = [Stage(add_revealed, seat, 0.0, w), *w.reweighed(self.is_anytime(rules))]
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
+        w = Weights.fresh(view, self.learning_rate(rules))
+        learn = [Stage(add_revealed, view, 0.0, w), *w.reweighed(self.is_anytime(rules))]
         if rules.domain is None:
-            return w.p.sampled(seat, learn)
+            return w.p.sampled(view, learn)
         if rules.domain.name != "simplex":
             raise ValueError("EG plays the simplex. Pass domain='simplex', or use OGD.")
-        weights = Stage(publish, w.p, seat)
-        return Kernels([weights, Stage(play_the_weights, seat)], learn, [weights])
+        weights = Stage(publish, w.p, view)
+        return Kernels([weights, Stage(play_the_weights, view)], learn, [weights])
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         if rules.convex and not (rules.gradient_spread or rules.gradient_bounds):
@@ -77,5 +77,5 @@ def width(rules: Rules) -> float:
 
 
 @kernel
-def play_the_weights(t: int, seat: Seat) -> None:
-    copy(seat.probabilities, seat.points[0])
+def play_the_weights(t: int, view: PlayerView) -> None:
+    copy(view.probabilities, view.points[0])

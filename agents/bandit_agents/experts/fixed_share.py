@@ -9,7 +9,7 @@ from bandit_agents.compiled import NEEDS_HORIZON, CompiledAgent, Kernels, refere
 from bandit_agents.steps.drawing import ImportanceWeighted, mix
 from bandit_agents.steps.weights import Weights, add_revealed
 from bandit_envs import checks
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.engine.maths import log
 from bandit_envs.rules import Rules
@@ -106,9 +106,9 @@ class FixedShare(Sharing):
     def variance(self, rules: Rules) -> float:
         return float(rules.known("horizon") / 8)
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
-        w = Weights.fresh(seat, self.scaled_rate(rules) / rules.span)
-        return w.p.sampled(seat, [Stage(add_revealed, seat, 0.0, w), *self.sharing(rules, w)])
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
+        w = Weights.fresh(view, self.scaled_rate(rules) / rules.span)
+        return w.p.sampled(view, [Stage(add_revealed, view, 0.0, w), *self.sharing(rules, w)])
 
 
 @reference
@@ -132,6 +132,6 @@ class EXP3S(Sharing, ImportanceWeighted):
     def variance(self, rules: Rules) -> float:
         return float(rules.size * rules.known("horizon") / 2)
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
-        w = Weights.fresh(seat, self.scaled_rate(rules))
-        return w.p.sampled(seat, [Stage(add_estimate, seat, w.p, 0.0, w), *self.sharing(rules, w)])
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
+        w = Weights.fresh(view, self.scaled_rate(rules))
+        return w.p.sampled(view, [Stage(add_estimate, view, w.p, 0.0, w), *self.sharing(rules, w)])

@@ -4,17 +4,17 @@ from bandit_agents.bound import Bound, best_eta, trade_off
 from bandit_agents.compiled import NEEDS_HORIZON, CompiledAgent, Kernels, reference
 from bandit_agents.steps.drawing import Scores, deterministic, pick_least
 from bandit_envs import checks
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.engine.randomness import exponential
 from bandit_envs.rules import Rules
 
 
 @kernel
-def add_losses(t: int, seat: Seat, totals: Scores) -> None:
+def add_losses(t: int, view: PlayerView, totals: Scores) -> None:
     for arm in range(totals.values.shape[0]):
         for run in range(totals.values.shape[1]):
-            totals.values[arm, run] += seat.revealed[arm, run]
+            totals.values[arm, run] += view.revealed[arm, run]
 
 
 @reference
@@ -35,19 +35,19 @@ class FollowTheLeader(CompiledAgent):
     needs = "full"
     randomised = False
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
-        totals = Scores.empty(seat)
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
+        totals = Scores.empty(view)
         return deterministic(
-            seat, [Stage(pick_least, totals, seat)], [Stage(add_losses, seat, totals)]
+            view, [Stage(pick_least, totals, view)], [Stage(add_losses, view, totals)]
         )
 
 
 @kernel
-def perturb(t: int, totals: Scores, eta: float, seat: Seat, perturbed: Scores) -> None:
+def perturb(t: int, totals: Scores, eta: float, view: PlayerView, perturbed: Scores) -> None:
     n_arms, runs = totals.values.shape
     for arm in range(n_arms):
         for run in range(runs):
-            bonus = exponential(seat.keys[run], t * n_arms + arm) * (1 / eta)
+            bonus = exponential(view.keys[run], t * n_arms + arm) * (1 / eta)
             perturbed.values[arm, run] = totals.values[arm, run] - bonus
 
 
@@ -84,11 +84,11 @@ class FollowThePerturbedLeader(CompiledAgent):
             or best_eta(harmonic(rules.size), rules.known("horizon", NEEDS_HORIZON)) / rules.span
         )
 
-    def kernels(self, rules: Rules, seat: Seat) -> Kernels:
-        totals, perturbed = Scores.empty(seat), Scores.empty(seat)
-        shake = Stage(perturb, totals, self.learning_rate(rules), seat, perturbed)
+    def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
+        totals, perturbed = Scores.empty(view), Scores.empty(view)
+        shake = Stage(perturb, totals, self.learning_rate(rules), view, perturbed)
         return Kernels(
-            [shake, Stage(pick_least, perturbed, seat)], [Stage(add_losses, seat, totals)]
+            [shake, Stage(pick_least, perturbed, view)], [Stage(add_losses, view, totals)]
         )
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:

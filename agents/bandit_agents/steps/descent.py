@@ -5,11 +5,11 @@ from typing import NamedTuple
 from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.core.domains import Domain
 from bandit_envs.core.projections import SCRATCH_ROWS, Geometry, draw_directions, project
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import kernel
 
 
-class Walker(NamedTuple):
+class Iterate(NamedTuple):
     domain: Geometry
     v: Floats  # (dim, runs), starting at the centre
     u: Floats  # (dim, runs): the latest random direction
@@ -17,33 +17,33 @@ class Walker(NamedTuple):
     scratch: Floats
 
     @classmethod
-    def at_centre(cls, domain: Domain, seat: Seat) -> "Walker":
-        dim, runs = domain.dim, len(seat.loss)
+    def at_centre(cls, domain: Domain, view: PlayerView) -> "Iterate":
+        dim, runs = domain.dim, len(view.loss)
         v = filled(domain.centre[:, None], dim, runs)
         return cls(domain.geometry, v, zeros(dim, runs), zeros(runs), zeros(SCRATCH_ROWS, runs))
 
 
 @kernel
-def descend(walker: Walker, direction: Floats, alpha: float) -> None:
+def descend(iterate: Iterate, direction: Floats, alpha: float) -> None:
     """v = the projection of v - step * direction onto the domain shrunk by 1 - alpha."""
-    for i in range(walker.v.shape[0]):
-        for run in range(walker.v.shape[1]):
-            walker.v[i, run] -= walker.step[run] * direction[i, run]
-    project(walker.domain, alpha, walker.v, walker.scratch)
+    for i in range(iterate.v.shape[0]):
+        for run in range(iterate.v.shape[1]):
+            iterate.v[i, run] -= iterate.step[run] * direction[i, run]
+    project(iterate.domain, alpha, iterate.v, iterate.scratch)
 
 
 @kernel
-def explore(t: int, walker: Walker, delta: float, seat: Seat) -> None:
+def explore(t: int, iterate: Iterate, delta: float, view: PlayerView) -> None:
     """Draw a unit vector u and play v + delta u."""
-    draw_directions(walker.domain, seat.keys, t, walker.u, walker.scratch)
-    offset(walker, delta, seat.points[0])
+    draw_directions(iterate.domain, view.keys, t, iterate.u, iterate.scratch)
+    offset(iterate, delta, view.points[0])
 
 
 @kernel
-def offset(walker: Walker, delta: float, out: Floats) -> None:
-    for i in range(walker.v.shape[0]):
-        for run in range(walker.v.shape[1]):
-            out[i, run] = walker.v[i, run] + delta * walker.u[i, run]
+def offset(iterate: Iterate, delta: float, out: Floats) -> None:
+    for i in range(iterate.v.shape[0]):
+        for run in range(iterate.v.shape[1]):
+            out[i, run] = iterate.v[i, run] + delta * iterate.u[i, run]
 
 
 def shape_of(domain: Domain) -> tuple[int, float, float]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bandit_agents.compiled import CompiledAgent, Kernels, is_reference
 from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.core.projections import column_sums, fill
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.engine.randomness import uniform
 
@@ -23,13 +23,13 @@ class Distribution(NamedTuple):
     scratch: Floats  # (3, runs)
 
     @classmethod
-    def uniform(cls, seat: Seat) -> "Distribution":
-        n_arms, runs = seat.probabilities.shape
+    def uniform(cls, view: PlayerView) -> "Distribution":
+        n_arms, runs = view.probabilities.shape
         return cls(filled(1, n_arms, runs), filled(n_arms, runs), zeros(3, runs))
 
-    def sampled(self, seat: Seat, learn: list[Stage]) -> Kernels:
+    def sampled(self, view: PlayerView, learn: list[Stage]) -> Kernels:
         """The kernels of an agent that draws from this distribution, which `learn` updates."""
-        return Kernels([Stage(draw, self, seat)], learn, [Stage(publish, self, seat)])
+        return Kernels([Stage(draw, self, view)], learn, [Stage(publish, self, view)])
 
 
 @kernel
@@ -43,26 +43,26 @@ def probability(p: Distribution, arm: int, run: int) -> float:
 
 
 @kernel
-def draw(t: int, p: Distribution, seat: Seat) -> None:
+def draw(t: int, p: Distribution, view: PlayerView) -> None:
     """I_t ~ p: count the partial sums at or below a uniform target. A weight of 0 never wins."""
     n_arms, runs = p.weights.shape
     target, partial, count = p.scratch[0], p.scratch[1], p.scratch[2]
     for run in range(runs):
-        target[run] = uniform(seat.keys[run], t) * p.total[run]
+        target[run] = uniform(view.keys[run], t) * p.total[run]
         partial[run] = count[run] = 0.0
     for arm in range(n_arms - 1):
         for run in range(runs):
             below = partial[run] + p.weights[arm, run]
             partial[run], count[run] = below, count[run] + (below <= target[run])
     for run in range(runs):
-        seat.arm[run] = count[run]
+        view.arm[run] = count[run]
 
 
 @kernel
-def publish(t: int, p: Distribution, seat: Seat) -> None:
+def publish(t: int, p: Distribution, view: PlayerView) -> None:
     for arm in range(p.weights.shape[0]):
         for run in range(p.weights.shape[1]):
-            seat.probabilities[arm, run] = probability(p, arm, run)
+            view.probabilities[arm, run] = probability(p, arm, run)
 
 
 @kernel
@@ -93,28 +93,28 @@ class Scores(NamedTuple):
     least: Floats  # (runs,)
 
     @classmethod
-    def empty(cls, seat: Seat) -> "Scores":
-        return cls(zeros(*seat.probabilities.shape), zeros(len(seat.arm)))
+    def empty(cls, view: PlayerView) -> "Scores":
+        return cls(zeros(*view.probabilities.shape), zeros(len(view.arm)))
 
 
 @kernel
-def pick_least(t: int, scores: Scores, seat: Seat) -> None:
+def pick_least(t: int, scores: Scores, view: PlayerView) -> None:
     """Play the arm with the least score, the lowest among ties."""
     fill(scores.least, math.inf)
     for arm in range(scores.values.shape[0]):
         for run in range(scores.values.shape[1]):
-            score, least, leader = scores.values[arm, run], scores.least[run], seat.arm[run]
-            seat.arm[run] = arm if score < least else leader
+            score, least, leader = scores.values[arm, run], scores.least[run], view.arm[run]
+            view.arm[run] = arm if score < least else leader
             scores.least[run] = min(least, score)
 
 
 @kernel
-def publish_choice(t: int, seat: Seat) -> None:
-    for arm in range(seat.probabilities.shape[0]):
-        for run in range(seat.probabilities.shape[1]):
-            seat.probabilities[arm, run] = arm == seat.arm[run]
+def publish_choice(t: int, view: PlayerView) -> None:
+    for arm in range(view.probabilities.shape[0]):
+        for run in range(view.probabilities.shape[1]):
+            view.probabilities[arm, run] = arm == view.arm[run]
 
 
-def deterministic(seat: Seat, choose: list[Stage], learn: list[Stage]) -> Kernels:
+def deterministic(view: PlayerView, choose: list[Stage], learn: list[Stage]) -> Kernels:
     """The kernels of an agent whose distribution puts all its weight on the arm that it chooses."""
-    return Kernels(choose, learn, [*choose, Stage(publish_choice, seat)])
+    return Kernels(choose, learn, [*choose, Stage(publish_choice, view)])

@@ -12,7 +12,7 @@ import numpy as np
 from bandit_agents.steps.drawing import Distribution, add_up
 from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.core.projections import column_minima, fill
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.engine.maths import exp
 
@@ -26,9 +26,9 @@ class Weights(NamedTuple):
     p: Distribution
 
     @classmethod
-    def fresh(cls, seat: Seat, eta: float) -> "Weights":
-        n_arms, runs = seat.probabilities.shape
-        return cls(zeros(n_arms, runs), zeros(runs), filled(eta, runs), Distribution.uniform(seat))
+    def fresh(cls, view: PlayerView, eta: float) -> "Weights":
+        n_arms, runs = view.probabilities.shape
+        return cls(zeros(n_arms, runs), zeros(runs), filled(eta, runs), Distribution.uniform(view))
 
     def reweighed(self, anytime: bool = False) -> list[Stage]:
         """The stages that turn new totals into p. If `anytime`, round t's rate is eta / sqrt(t)."""
@@ -37,11 +37,11 @@ class Weights(NamedTuple):
 
 
 @kernel
-def add_revealed(t: int, seat: Seat, low: float, w: Weights) -> None:
+def add_revealed(t: int, view: PlayerView, low: float, w: Weights) -> None:
     """L += the loss vector, less `low`. Pickled agents hold this call, so its arguments stay."""
     for arm in range(w.totals.shape[0]):
         for run in range(w.totals.shape[1]):
-            w.totals[arm, run] += seat.revealed[arm, run] - low
+            w.totals[arm, run] += view.revealed[arm, run] - low
 
 
 @kernel
@@ -64,15 +64,15 @@ def exponentiate(w: Weights) -> None:
 
 
 @kernel
-def softmin_after_pull(t: int, seat: Seat, w: Weights) -> None:
+def softmin_after_pull(t: int, view: PlayerView, w: Weights) -> None:
     """`softmin` when only the pulled arm's total has changed, for one exp in place of K."""
-    runs, changed = len(seat.arm), w.p.scratch[0]
+    runs, changed = len(view.arm), w.p.scratch[0]
     for run in range(runs):
-        changed[run] = w.totals[np.uint64(seat.arm[run]), run]
+        changed[run] = w.totals[np.uint64(view.arm[run]), run]
     for run in range(runs):
         changed[run] = exp(w.eta[run] * (w.floor[run] - changed[run]))
     for run in range(runs):
-        w.p.weights[np.uint64(seat.arm[run]), run] = changed[run]
+        w.p.weights[np.uint64(view.arm[run]), run] = changed[run]
     add_up(w.p)
 
     faded = False

@@ -11,11 +11,11 @@ from scipy.stats import qmc
 from bandit_arena.experiments.compare import enter, raise_failure
 from bandit_arena.experiments.search.candidates import Family, Spec
 from bandit_arena.runner.job import Job
-from bandit_arena.runner.scored_game import Match, remade
+from bandit_arena.runner.scored_game import ScoredGame, remade
 from bandit_arena.runner.tasks import Entry
 from bandit_envs.arrays import Floats
 from bandit_envs.envs.single import game_of
-from bandit_envs.regret.kinds import Kind
+from bandit_envs.regret.kinds import RegretKind
 
 EPOCHS = 3  # the evolution changes seeds this often, so that luck on one set cannot last
 SETTLED = 0.01  # a standard error, as a share of the leader's regret, that needs no more seeds
@@ -80,7 +80,7 @@ class Trials:
         return remade(self.env, adversary=adversary, horizon=rules.horizon, **size)
 
     def entry_with(self, adversary: Spec) -> Entry:
-        return enter(self.label, self.agent, Match(self.env_with(adversary), Kind()))
+        return enter(self.label, self.agent, ScoredGame(self.env_with(adversary), RegretKind()))
 
     def new_seeds(self, count: int) -> list[int]:
         self.next_seed += count
@@ -104,7 +104,7 @@ class Trials:
             pieces = sorted(job.pieces[entry], key=lambda piece: piece.seeds[0])
             regrets = np.concatenate([piece.curves[:, -1] for piece in pieces])
             contenders.append(Contender(adversary, regrets))
-            self.spend(adversary, len(seeds), entry.match.rounds)
+            self.spend(adversary, len(seeds), entry.scored.rounds)
         return contenders
 
     def race(self, adversaries: list[Spec], effort: Effort) -> Contender:

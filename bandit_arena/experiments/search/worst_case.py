@@ -130,7 +130,7 @@ def effort_for(entry: Entry, candidates: int | None) -> Effort:
     elif isinstance(entry.agent, Trained):
         effort = Effort(128, 150, evolution_runs=9600, race_runs=6000, scoring_runs=1024)
     else:  # plain Python, for which short games leave room for more runs
-        scale = int(np.clip(10_000 // entry.match.rounds, 1, 4))
+        scale = int(np.clip(10_000 // entry.scored.rounds, 1, 4))
         effort = Effort(4 * scale, 150 * scale, 600 * scale, 300 * scale, 100 * scale)
     if candidates is None:
         return effort

@@ -7,14 +7,14 @@ import numpy as np
 
 from bandit_agents.agent import Agent, reset_apart
 from bandit_agents.compiled import CompiledAgent, is_reference
-from bandit_arena.runner.recording import Recorder
-from bandit_arena.runner.scored_game import Match
+from bandit_arena.runner.recording import Recording
+from bandit_arena.runner.scored_game import ScoredGame
 from bandit_envs.arrays import Floats, zeros
-from bandit_envs.core.view import Seat
+from bandit_envs.core.view import PlayerView
 from bandit_envs.engine import Program, Stage, kernel
 from bandit_envs.engine.randomness import seed_keys
 from bandit_envs.envs.single import game_of
-from bandit_envs.game.batch import Game
+from bandit_envs.game.batch import GameBatch
 from bandit_envs.inspection.generators import states_of
 from bandit_envs.isolation import Snapshot
 from bandit_envs.regret.ledger import Ledger, Mixture
@@ -27,7 +27,7 @@ class Stopped(Exception):
     """The work was called off."""
 
 
-class Meter:
+class Progress:
     """How far a piece has got. Another thread reads it, and may call the work off."""
 
     def __init__(self, stop: threading.Event | None = None) -> None:
@@ -40,48 +40,53 @@ class Meter:
 
 
 def play_batch(
-    agent: CompiledAgent, env: Any, match: Match, seeds: list[int], rounds: int, meter: Meter
-) -> Recorder:
-    keys, rules = seed_keys(seeds), match.rules
-    game = Game(game_of(env).setup, keys)
-    ledger = Ledger(game, match.kind, Mixture(game.seat.probabilities))
-    recorder = Recorder(seeds, ledger, traced=not match.compiled)
-    kernels = agent.seated(rules, game.seat, keys)
-    publish = kernels.publish if match.kind.name == "mixture" else ()
-    stages = [*publish, *kernels.choose, *game.stages, *ledger.stages, *recorder.stages]
+    agent: CompiledAgent,
+    env: Any,
+    scored: ScoredGame,
+    seeds: list[int],
+    rounds: int,
+    progress: Progress,
+) -> Recording:
+    keys, rules = seed_keys(seeds), scored.rules
+    game = GameBatch(game_of(env).setup, keys)
+    ledger = Ledger(game, scored.kind, Mixture(game.view.probabilities))
+    recording = Recording(seeds, ledger, traced=not scored.compiled)
+    kernels = agent.ready(rules, game.view, keys)
+    publish = kernels.publish if scored.kind.name == "mixture" else ()
+    stages = [*publish, *kernels.choose, *game.stages, *ledger.stages, *recording.stages]
     stages += kernels.learn
     if kernels.publish and rules.size <= MAX_FOLLOWED_ARMS and rounds >= ledger.stride:
-        recorder.probabilities = zeros(rounds // ledger.stride, rules.size)
-        keep = Stage(keep_probabilities, game.seat, ledger.stride, recorder.probabilities)
+        recording.probabilities = zeros(rounds // ledger.stride, rules.size)
+        keep = Stage(keep_probabilities, game.view, ledger.stride, recording.probabilities)
         stages += [stage.at_intervals(ledger.stride) for stage in [*kernels.publish, keep]]
     program = Program(stages)
-    cells = (match.cells + 10) * max(len(seeds), 8)
+    cells = (scored.cells + 10) * max(len(seeds), 8)
     block = max(1, BLOCK_CELLS // cells) if program.compiled else 1
     for start in range(0, rounds, block):
-        meter.reach(start)
+        progress.reach(start)
         program.run(start, min(start + block, rounds))
-    return recorder
+    return recording
 
 
 @kernel
-def keep_probabilities(t: int, seat: Seat, stride: int, followed: Floats) -> None:
+def keep_probabilities(t: int, view: PlayerView, stride: int, followed: Floats) -> None:
     for arm in range(followed.shape[1]):
-        followed[t // stride, arm] = seat.probabilities[arm, 0]
+        followed[t // stride, arm] = view.probabilities[arm, 0]
 
 
 def play_by_hand(
-    agent: Agent, env: Any, match: Match, seeds: list[int], rounds: int, meter: Meter
-) -> Recorder:
+    agent: Agent, env: Any, scored: ScoredGame, seeds: list[int], rounds: int, progress: Progress
+) -> Recording:
     """The loop of the README. The agent and the env are this run's own copies."""
     (seed,) = seeds
-    env = match.tracked(env, lambda: mixture_of(agent))
+    env = scored.tracked(env, lambda: mixture_of(agent))
     observation, _ = env.reset(seed=seed)
     reset_apart(agent, env, seed)
     episode, ledger = env.books()
-    recorder = Recorder(seeds, ledger)
-    episode.attach(recorder.stages)
+    recording = Recording(seeds, ledger)
+    episode.attach(recording.stages)
     followed = []
-    last_round = rounds if rounds < match.rounds else None  # a whole run ends when the env says so
+    last_round = rounds if rounds < scored.rounds else None  # a whole run ends when the env says so
     done = False
 
     action = agent.act(observation)
@@ -91,26 +96,26 @@ def play_by_hand(
     while not done:
         observation, reward, terminated, truncated, _ = env.step(action)
         agent.update(action, reward, observation)
-        if not match.plain:
-            recorder.note_reward(reward)
-        if episode.round % ledger.stride == 0 and match.rules.size <= MAX_FOLLOWED_ARMS:
+        if not scored.plain:
+            recording.note_reward(reward)
+        if episode.round % ledger.stride == 0 and scored.rules.size <= MAX_FOLLOWED_ARMS:
             probabilities = getattr(agent, "probabilities", None)
-            if np.shape(probabilities) == (match.rules.size,):  # type: ignore[arg-type]
+            if np.shape(probabilities) == (scored.rules.size,):  # type: ignore[arg-type]
                 followed.append(np.array(probabilities))
         done = terminated or truncated or episode.round == last_round
         if not done:
-            meter.round = episode.round
+            progress.round = episode.round
             action = agent.act(observation)
 
     check_length(episode.round, rounds)
-    recorder.probabilities = followed
-    recorder.projected = episode.projected.rounds
+    recording.probabilities = followed
+    recording.projected = episode.projected.rounds
     pairs = zip(first_states, states_of(generators), strict=True)
-    recorder.drawn_from = [first for first, last in pairs if first != last]
+    recording.drawn_from = [first for first, last in pairs if first != last]
     for inner in held.objects:  # its random numbers come from its seed, and from no generator
         if inner is not agent and isinstance(inner, CompiledAgent) and inner.has_drawn():
-            recorder.drawn_from.append(str(inner._episode_keys))
-    return recorder
+            recording.drawn_from.append(str(inner._episode_keys))
+    return recording
 
 
 def mixture_of(agent: Agent) -> Any:

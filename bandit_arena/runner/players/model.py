@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from bandit_arena.runner.guarding import isolated, players_key
-from bandit_arena.runner.players.loops import Meter, check_length
+from bandit_arena.runner.players.loops import Progress, check_length
 from bandit_arena.runner.players.trained import Trained
-from bandit_arena.runner.recording import Recorder
-from bandit_arena.runner.scored_game import Match
+from bandit_arena.runner.recording import Recording
+from bandit_arena.runner.scored_game import ScoredGame
 from bandit_envs.engine.randomness import Stream, seed_keys, stream
 from bandit_envs.envs.episode import Episode
 from bandit_envs.envs.single import game_of
@@ -26,32 +26,39 @@ Predict = Callable[[int, Any, Any, Any], tuple[Any, Any]]
 
 
 def play_trained(
-    snapshot: Snapshot, match: Match, seeds: list[int], rounds: int, meter: Meter
-) -> list[Recorder]:
+    snapshot: Snapshot, scored: ScoredGame, seeds: list[int], rounds: int, progress: Progress
+) -> list[Recording]:
     """Play side by side. If the model draws random numbers itself, each run must be alone."""
-    together = play_rows(snapshot, match, seeds, MODEL_RUNS, rounds, meter)
+    together = play_rows(snapshot, scored, seeds, MODEL_RUNS, rounds, progress)
     if together:
         return together
-    return [one for seed in seeds for one in play_rows(snapshot, match, [seed], 1, rounds, meter)]
+    return [
+        one for seed in seeds for one in play_rows(snapshot, scored, [seed], 1, rounds, progress)
+    ]
 
 
 def play_rows(
-    snapshot: Snapshot, match: Match, seeds: list[int], rows: int, rounds: int, meter: Meter
-) -> list[Recorder]:
+    snapshot: Snapshot,
+    scored: ScoredGame,
+    seeds: list[int],
+    rows: int,
+    rounds: int,
+    progress: Progress,
+) -> list[Recording]:
     """The runs of `seeds`, or none if several rows turn out to share a random generator."""
     padded = np.arange(rows) % len(seeds)
     with isolated(snapshot, seeds[0]) as own, predictor(own.roots[0], seeds, padded) as predict:
         entry, env = own.roots[:2]
         untouched = states_of(own.generators)
-        native = match.plain and (entry.wrapper is None or entry.wrapper in VECTOR_TWINS)
+        native = scored.plain and (entry.wrapper is None or entry.wrapper in VECTOR_TWINS)
         games: NativeGames | WrappedGames
         if native:
-            games = NativeGames(entry, env, match, seeds)
+            games = NativeGames(entry, env, scored, seeds)
         else:
-            games = WrappedGames(snapshot, match, seeds)
+            games = WrappedGames(snapshot, scored, seeds)
         state = None
         for t in range(rounds):
-            meter.reach(t)
+            progress.reach(t)
             observations = games.observations[padded]
             if entry.normalize is not None:
                 observations = entry.normalize.normalize_obs(observations)
@@ -59,7 +66,7 @@ def play_rows(
             games.step(np.asarray(actions)[: len(seeds)])
             if rows > 1 and t in (0, rounds - 1) and states_of(own.generators) != untouched:
                 return []
-        return games.recorders(rounds)
+        return games.recordings(rounds)
 
 
 @contextlib.contextmanager
@@ -78,15 +85,15 @@ def predictor(entry: Trained, seeds: list[int], padded: Any) -> Iterator[Predict
 
 
 class NativeGames:
-    def __init__(self, entry: Trained, env: Any, match: Match, seeds: list[int]) -> None:
+    def __init__(self, entry: Trained, env: Any, scored: ScoredGame, seeds: list[int]) -> None:
         self.episode = Episode(game_of(env).setup, seed_keys(seeds))
-        self.recorder = Recorder(seeds, open_ledger(self.episode, match.kind))
-        self.recorder.projected = self.episode.projected.rounds
-        self.episode.attach(self.recorder.stages)
+        self.recording = Recording(seeds, open_ledger(self.episode, scored.kind))
+        self.recording.projected = self.episode.projected.rounds
+        self.episode.attach(self.recording.stages)
         self.memory = None
         if entry.wrapper is not None:
-            memory_type = VECTOR_TWINS[entry.wrapper].memory_type
-            self.memory = memory_type(match.rules, len(seeds), env.observation_space)
+            sums_type = VECTOR_TWINS[entry.wrapper].sums_type
+            self.memory = sums_type(scored.rules, len(seeds), env.observation_space)
         self.look()
 
     def look(self) -> None:
@@ -98,15 +105,15 @@ class NativeGames:
         self.episode.advance()
         self.look()
 
-    def recorders(self, rounds: int) -> list[Recorder]:
-        return [self.recorder]
+    def recordings(self, rounds: int) -> list[Recording]:
+        return [self.recording]
 
 
 class WrappedGames:
     """A Gymnasium env for each seed, so that any wrapper is honoured."""
 
-    def __init__(self, snapshot: Snapshot, match: Match, seeds: list[int]) -> None:
-        self.runs = [WrappedGame(snapshot.copy(players_key(one)), match, one) for one in seeds]
+    def __init__(self, snapshot: Snapshot, scored: ScoredGame, seeds: list[int]) -> None:
+        self.runs = [WrappedGame(snapshot.copy(players_key(one)), scored, one) for one in seeds]
         self.observations = np.array([run.observation for run in self.runs])
 
     def step(self, actions: Any) -> None:
@@ -114,24 +121,24 @@ class WrappedGames:
             run.own.call(run.step, action)
         self.observations = np.array([run.observation for run in self.runs])
 
-    def recorders(self, rounds: int) -> list[Recorder]:
+    def recordings(self, rounds: int) -> list[Recording]:
         for run in self.runs:
             check_length(run.episode.round, rounds)
-        return [run.recorder for run in self.runs]
+        return [run.recording for run in self.runs]
 
 
 class WrappedGame:
-    def __init__(self, own: Isolated, match: Match, seed: int) -> None:
+    def __init__(self, own: Isolated, scored: ScoredGame, seed: int) -> None:
         self.own = own
         with own as (entry, env, *_):
-            tracked = match.tracked(env)
+            tracked = scored.tracked(env)
             self.env = entry.wrapper(tracked) if entry.wrapper else tracked
             self.observation, _ = self.env.reset(seed=seed)
         self.episode, ledger = tracked.books()
-        self.recorder = Recorder([seed], ledger)
-        self.recorder.projected = self.episode.projected.rounds
-        self.episode.attach(self.recorder.stages)
+        self.recording = Recording([seed], ledger)
+        self.recording.projected = self.episode.projected.rounds
+        self.episode.attach(self.recording.stages)
 
     def step(self, action: Any) -> None:
         self.observation, reward, *_ = self.env.step(action)
-        self.recorder.note_reward(reward)
+        self.recording.note_reward(reward)

@@ -10,7 +10,7 @@ import numpy as np
 
 from bandit_arena.runner.guarding import isolated
 from bandit_arena.runner.players.loading import load_model, load_normaliser
-from bandit_arena.runner.scored_game import Match
+from bandit_arena.runner.scored_game import ScoredGame
 from bandit_envs.isolation import Snapshot
 from bandit_envs.wrappers.statistics import ArmStatistics, PointStatistics
 
@@ -56,22 +56,22 @@ class Trained:
     def is_sb3(self) -> bool:
         return hasattr(self.model, "get_vec_normalize_env")
 
-    def fitted(self, match: Match) -> "Trained":
+    def fitted(self, scored: ScoredGame) -> "Trained":
         """This entry with its wrapper settled, or an error if the model does not fit the game."""
-        if match.kind.name == "mixture":
+        if scored.kind.name == "mixture":
             raise ValueError(f"Mixture regret needs a distribution, and {self} gives only actions.")
         self.check_normaliser()
-        return dataclasses.replace(self, wrapper=self.wrapper_for(match))
+        return dataclasses.replace(self, wrapper=self.wrapper_for(scored))
 
-    def wrapper_for(self, match: Match) -> Callable[[Any], Any] | None:
-        actions = match.env.action_space
+    def wrapper_for(self, scored: ScoredGame) -> Callable[[Any], Any] | None:
+        actions = scored.env.action_space
         if getattr(self.model, "action_space", actions) != actions:
             raise ValueError(
                 f"{self} plays {self.model.action_space}, but the game takes {actions}."
             )
-        history = PointStatistics if match.rules.convex else ArmStatistics
-        candidates = [self.wrapper] if self.wrapper else [None, history] if match.plain else [None]
-        with isolated(Snapshot([match.env, candidates], match.unchanging()), seed=0) as own:
+        history = PointStatistics if scored.rules.convex else ArmStatistics
+        candidates = [self.wrapper] if self.wrapper else [None, history] if scored.plain else [None]
+        with isolated(Snapshot([scored.env, candidates], scored.unchanging()), seed=0) as own:
             env, wrappers = own.roots
             spaces = [(wrap(env) if wrap else env).observation_space for wrap in wrappers]
         wanted = getattr(self.model, "observation_space", None)

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandit_envs.adversaries.base import Adversary, Dealer, named
+from bandit_envs.adversaries.base import Adversary, AdversaryStages, named
 from bandit_envs.arrays import Ints, Keys, filled, zeros
-from bandit_envs.core.view import Row, Seat
+from bandit_envs.core.view import Losses, PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
 
-class Grudge(NamedTuple):
+class Victim(NamedTuple):
     arm: Ints  # the arm to punish next; -1 before the first round
 
 
@@ -22,19 +22,21 @@ class Punisher(Adversary):
     def adaptive(self) -> bool:
         return True
 
-    def watch(self, rules: Rules, seat: Seat, grudge: Grudge) -> Stage:
+    def watch(self, rules: Rules, view: PlayerView, victim: Victim) -> Stage:
         raise NotImplementedError
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
-        grudge = Grudge(filled(-1, len(keys), dtype=np.int64))
-        return Dealer([Stage(punish, grudge, dealt)], watch=[self.watch(rules, seat, grudge)])
+    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+        victim = Victim(filled(-1, len(keys), dtype=np.int64))
+        return AdversaryStages(
+            [Stage(punish, victim, dealt)], watch=[self.watch(rules, view, victim)]
+        )
 
 
 @kernel
-def punish(t: int, grudge: Grudge, dealt: Row) -> None:
+def punish(t: int, victim: Victim, dealt: Losses) -> None:
     for arm in range(dealt.values.shape[0]):
         for run in range(dealt.values.shape[1]):
-            dealt.values[arm, run] = arm == grudge.arm[run]
+            dealt.values[arm, run] = arm == victim.arm[run]
 
 
 @named("punish-last")
@@ -44,14 +46,14 @@ class PunishLast(Punisher):
     Hurts whoever stays put: one arm played throughout has regret T - 1, though policy regret 0.
     """
 
-    def watch(self, rules: Rules, seat: Seat, grudge: Grudge) -> Stage:
-        return Stage(note_last_arm, seat, grudge)
+    def watch(self, rules: Rules, view: PlayerView, victim: Victim) -> Stage:
+        return Stage(note_last_arm, view, victim)
 
 
 @kernel
-def note_last_arm(t: int, seat: Seat, grudge: Grudge) -> None:
-    for run in range(len(seat.arm)):
-        grudge.arm[run] = seat.arm[run]
+def note_last_arm(t: int, view: PlayerView, victim: Victim) -> None:
+    for run in range(len(view.arm)):
+        victim.arm[run] = view.arm[run]
 
 
 @named("punish-most-played")
@@ -61,14 +63,14 @@ class PunishMostPlayed(Punisher):
     Hurts whoever has a favourite: an agent that plays one arm 60% of the time pays in those rounds.
     """
 
-    def watch(self, rules: Rules, seat: Seat, grudge: Grudge) -> Stage:
-        return Stage(note_favourite, seat, grudge, zeros(rules.size, len(seat.arm), dtype=np.int64))
+    def watch(self, rules: Rules, view: PlayerView, victim: Victim) -> Stage:
+        return Stage(note_favourite, view, victim, zeros(rules.size, len(view.arm), dtype=np.int64))
 
 
 @kernel
-def note_favourite(t: int, seat: Seat, grudge: Grudge, pulls: Ints) -> None:
-    for run in range(len(seat.arm)):
-        arm, favourite = seat.arm[run], max(grudge.arm[run], 0)
+def note_favourite(t: int, view: PlayerView, victim: Victim, pulls: Ints) -> None:
+    for run in range(len(view.arm)):
+        arm, favourite = view.arm[run], max(victim.arm[run], 0)
         pulls[arm, run] += 1
         lead = pulls[arm, run] - pulls[favourite, run]
-        grudge.arm[run] = arm if lead + (arm < favourite) > 0 else favourite
+        victim.arm[run] = arm if lead + (arm < favourite) > 0 else favourite

@@ -9,14 +9,14 @@ from bandit_envs import checks
 from bandit_envs.adversaries.base import (
     MAX_PHASES,
     Adversary,
+    AdversaryStages,
     Clock,
-    Dealer,
     check_lengths,
     named,
     new_phase,
 )
 from bandit_envs.arrays import Floats, Ints, Keys, filled
-from bandit_envs.core.view import Row, Seat
+from bandit_envs.core.view import Losses, PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.engine.randomness import Stream, stream, uniform, uniforms
 from bandit_envs.rules import Rules
@@ -25,17 +25,19 @@ from bandit_envs.rules import Rules
 class Bernoulli(Adversary):
     """Each arm's loss is 1 with the probability that `set_means` gives it, and otherwise 0."""
 
-    def set_means(self, rules: Rules, keys: Keys, means: Row) -> list[Stage]:
+    def set_means(self, rules: Rules, keys: Keys, means: Losses) -> list[Stage]:
         raise NotImplementedError
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
-        means = Row.empty(rules.size, len(keys))
+    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+        means = Losses.empty(rules.size, len(keys))
         flip = Stage(flip_coins, stream(keys, Stream.LOSSES), means, dealt)
-        return Dealer([*self.set_means(rules, stream(keys, Stream.SETUP), means), flip], means)
+        return AdversaryStages(
+            [*self.set_means(rules, stream(keys, Stream.SETUP), means), flip], means
+        )
 
 
 @kernel
-def flip_coins(t: int, keys: Keys, means: Row, dealt: Row) -> None:
+def flip_coins(t: int, keys: Keys, means: Losses, dealt: Losses) -> None:
     n_arms, runs = dealt.values.shape
     for arm in range(n_arms):
         for run in range(runs):
@@ -60,7 +62,7 @@ class OneGoodArm(Bernoulli):
             checks.whole("best_arm", self.best_arm, 0, rules.size - 1)
         return {}
 
-    def set_means(self, rules: Rules, keys: Keys, means: Row) -> list[Stage]:
+    def set_means(self, rules: Rules, keys: Keys, means: Losses) -> list[Stage]:
         starts, good, others = (
             np.array(one, float) for one in zip(*self.phases(rules), strict=True)
         )
@@ -73,7 +75,7 @@ class OneGoodArm(Bernoulli):
 
 @kernel
 def favour_one_arm(
-    t: int, clock: Clock, arms: Ints, good: Floats, others: Floats, means: Row
+    t: int, clock: Clock, arms: Ints, good: Floats, others: Floats, means: Losses
 ) -> None:
     phase = new_phase(clock, t)
     if phase >= 0:
@@ -144,14 +146,16 @@ class OppositeCoins(Adversary):
     Hurts everyone alike. On two arms it forces the minimax regret, about sqrt(T / (2 pi)).
     """
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
-        means = Row.empty(rules.size, len(keys))
+    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+        means = Losses.empty(rules.size, len(keys))
         means.values[:] = 0.5
-        return Dealer([Stage(flip_shared_coins, stream(keys, Stream.LOSSES), dealt)], means)
+        return AdversaryStages(
+            [Stage(flip_shared_coins, stream(keys, Stream.LOSSES), dealt)], means
+        )
 
 
 @kernel
-def flip_shared_coins(t: int, keys: Keys, dealt: Row) -> None:
+def flip_shared_coins(t: int, keys: Keys, dealt: Losses) -> None:
     n_arms, runs = dealt.values.shape
     for arm in range(n_arms):
         for run in range(runs):
@@ -226,7 +230,7 @@ class RandomMeans(Bernoulli):
     wins. That makes it a fair game on which to train a policy.
     """
 
-    def set_means(self, rules: Rules, keys: Keys, means: Row) -> list[Stage]:
+    def set_means(self, rules: Rules, keys: Keys, means: Losses) -> list[Stage]:
         means.values[:] = uniforms(keys, rules.size)
         return []
 
@@ -245,13 +249,13 @@ class Drifting(Bernoulli):
         checks.real("gap", self.gap, 0, 1)
         checks.real("cycles", self.cycles, 0)
 
-    def set_means(self, rules: Rules, keys: Keys, means: Row) -> list[Stage]:
+    def set_means(self, rules: Rules, keys: Keys, means: Losses) -> list[Stage]:
         speed = self.cycles / rules.known("horizon")
         return [Stage(sweep_means, uniforms(keys, 1)[0], speed, float(self.gap), means)]
 
 
 @kernel
-def sweep_means(t: int, start: Floats, speed: float, gap: float, means: Row) -> None:
+def sweep_means(t: int, start: Floats, speed: float, gap: float, means: Losses) -> None:
     n_arms, runs = means.values.shape
     for arm in range(n_arms):
         for run in range(runs):
@@ -284,14 +288,14 @@ class Phases(Bernoulli):
     def size(self) -> int:
         return len(self.means[0])
 
-    def set_means(self, rules: Rules, keys: Keys, means: Row) -> list[Stage]:
+    def set_means(self, rules: Rules, keys: Keys, means: Losses) -> list[Stage]:
         lengths = np.ones(len(self.means)) if self.lengths is None else self.lengths
         clock = Clock.sharing(lengths, rules.known("horizon"))
         return [Stage(look_up_means, clock, np.array(self.means, float, order="C"), means)]
 
 
 @kernel
-def look_up_means(t: int, clock: Clock, table: Floats, means: Row) -> None:
+def look_up_means(t: int, clock: Clock, table: Floats, means: Losses) -> None:
     phase = new_phase(clock, t)
     if phase >= 0:
         for arm in range(means.values.shape[0]):

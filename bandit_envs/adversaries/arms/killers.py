@@ -1,9 +1,9 @@
 """Fixed sequences that defeat a deterministic agent."""
 
-from bandit_envs.adversaries.base import Adversary, Dealer, named
+from bandit_envs.adversaries.base import Adversary, AdversaryStages, named
 from bandit_envs.arrays import Keys
 from bandit_envs.core.projections import fill
-from bandit_envs.core.view import Row, Seat
+from bandit_envs.core.view import Losses, PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
@@ -16,12 +16,12 @@ class FtlKiller(Adversary):
     Any further arm always costs 1.
     """
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
-        return Dealer([Stage(swap_the_lead, dealt)], dealt)
+    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+        return AdversaryStages([Stage(swap_the_lead, dealt)], dealt)
 
 
 @kernel
-def swap_the_lead(t: int, dealt: Row) -> None:
+def swap_the_lead(t: int, dealt: Losses) -> None:
     for arm in range(len(dealt.values)):
         loss = 1.0 if arm >= 2 or arm == t % 2 else 0.0
         fill(dealt.values[arm], 0.5 if t == 0 and arm == 0 else loss)
@@ -34,12 +34,12 @@ class UcbKiller(Adversary):
     Hurts UCB1, which sees nothing but 1s and so cycles in step: its regret is T - floor(T/K).
     """
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
-        return Dealer([Stage(cycle_the_loss, dealt)], dealt)
+    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+        return AdversaryStages([Stage(cycle_the_loss, dealt)], dealt)
 
 
 @kernel
-def cycle_the_loss(t: int, dealt: Row) -> None:
+def cycle_the_loss(t: int, dealt: Losses) -> None:
     n_arms = len(dealt.values)
     for arm in range(n_arms):
         fill(dealt.values[arm], 1.0 if arm == t % n_arms else 0.0)

@@ -1,14 +1,14 @@
 """The adaptive convex adversary."""
 
 from bandit_envs.adversaries.base import (
-    Dealer,
+    AdversaryStages,
     named,
 )
 from bandit_envs.adversaries.convex.targets import Targets, copy_targets, first_axis
 from bandit_envs.arrays import Floats, Keys, zeros
 from bandit_envs.core.families import LINEAR
 from bandit_envs.core.projections import normalise
-from bandit_envs.core.view import Row, Seat
+from bandit_envs.core.view import Losses, PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
@@ -28,19 +28,21 @@ class Chase(Targets):
     def adaptive(self) -> bool:
         return True
 
-    def aim(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
-        domain, plan = rules.known("domain"), Row.empty(rules.size, len(keys))
+    def aim(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+        domain, plan = rules.known("domain"), Losses.empty(rules.size, len(keys))
         plan.values[:] = first_axis(domain)[:, None]
-        look = Stage(aim_away, domain.centre, domain.outer_radius, seat, plan, zeros(len(keys)))
-        return Dealer([Stage(copy_targets, plan, dealt)], watch=[look])
+        look = Stage(aim_away, domain.centre, domain.outer_radius, view, plan, zeros(len(keys)))
+        return AdversaryStages([Stage(copy_targets, plan, dealt)], watch=[look])
 
 
 @kernel
-def aim_away(t: int, centre: Floats, radius: float, seat: Seat, plan: Row, scratch: Floats) -> None:
-    n_points, dim, runs = seat.points.shape
+def aim_away(
+    t: int, centre: Floats, radius: float, view: PlayerView, plan: Losses, scratch: Floats
+) -> None:
+    n_points, dim, runs = view.points.shape
     for i in range(dim):
         for run in range(runs):
-            middle = (seat.points[0, i, run] + seat.points[n_points - 1, i, run]) / 2
+            middle = (view.points[0, i, run] + view.points[n_points - 1, i, run]) / 2
             plan.values[i, run] = centre[i] - middle
     normalise(plan.values, scratch)
     for i in range(dim):

@@ -6,7 +6,7 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.adversaries.base import (
-    Dealer,
+    AdversaryStages,
     named,
 )
 from bandit_envs.adversaries.convex.targets import Targets, first_axis, scatter
@@ -14,7 +14,7 @@ from bandit_envs.arrays import Floats, Keys
 from bandit_envs.core.domains import Domain
 from bandit_envs.core.families import CONE, LINEAR, QUADRATIC
 from bandit_envs.core.projections import fill
-from bandit_envs.core.view import Row, Seat
+from bandit_envs.core.view import Losses, PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
@@ -31,10 +31,10 @@ class FixedTargets(Targets):
     def reach(self, domain: Domain) -> float:
         return float(np.linalg.norm(self.mean(domain))) + self.spread(domain)
 
-    def aim(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
-        domain, means = rules.known("domain"), Row.empty(rules.size, len(keys))
+    def aim(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+        domain, means = rules.known("domain"), Losses.empty(rules.size, len(keys))
         means.values[:] = self.mean(domain)[:, None]
-        return Dealer(scatter(domain, keys, self.spread(domain), means, dealt), means)
+        return AdversaryStages(scatter(domain, keys, self.spread(domain), means, dealt), means)
 
 
 @named("cone")
@@ -131,15 +131,15 @@ class Flip(Noisy):
     Hurts agents that subtract recent losses as a baseline, since those are always wrong.
     """
 
-    def add_noise(self, keys: Keys, base: float, dealt: Row) -> Stage:
+    def add_noise(self, keys: Keys, base: float, dealt: Losses) -> Stage:
         return Stage(flip_offsets, self.noise, dealt)
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
+    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
         return (
-            super().dealer(rules, keys, dealt, seat)._replace(expected=dealt)
+            super().dealer(rules, keys, dealt, view)._replace(expected=dealt)
         )  # nothing is random
 
 
 @kernel
-def flip_offsets(t: int, height: float, dealt: Row) -> None:
+def flip_offsets(t: int, height: float, dealt: Losses) -> None:
     fill(dealt.offset, height * ((t + 1) % 2))

@@ -8,8 +8,8 @@ import numpy as np
 from bandit_envs import checks
 from bandit_envs.adversaries.base import (
     MAX_PHASES,
+    AdversaryStages,
     Clock,
-    Dealer,
     check_lengths,
     named,
     new_phase,
@@ -19,7 +19,7 @@ from bandit_envs.arrays import Floats, Keys, zeros
 from bandit_envs.core.domains import Domain
 from bandit_envs.core.families import LINEAR, QUADRATIC
 from bandit_envs.core.projections import SCRATCH_ROWS, draw_directions
-from bandit_envs.core.view import Row, Seat
+from bandit_envs.core.view import Losses, PlayerView
 from bandit_envs.engine import Stage, kernel, standalone
 from bandit_envs.engine.randomness import Stream, stream, uniform
 from bandit_envs.rules import Rules
@@ -76,17 +76,19 @@ class MovingTargets(Targets):
     def reach(self, domain: Domain) -> float:
         return self.farthest_stop(domain) + self.spread(domain)
 
-    def aim(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
-        domain, means = rules.known("domain"), Row.empty(rules.size, len(keys))
+    def aim(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+        domain, means = rules.known("domain"), Losses.empty(rules.size, len(keys))
         lengths = np.ones(self.n_phases) if self.lengths is None else self.lengths
         clock = Clock.sharing(lengths, rules.known("horizon"))
         glides = self.optimum == "drifting"
         move = Stage(move_optimum, clock, self.stops(domain, keys), glides, means)
-        return Dealer([move, *scatter(domain, keys, self.spread(domain), means, dealt)], means)
+        return AdversaryStages(
+            [move, *scatter(domain, keys, self.spread(domain), means, dealt)], means
+        )
 
 
 @kernel
-def move_optimum(t: int, clock: Clock, stops: Floats, glides: bool, means: Row) -> None:
+def move_optimum(t: int, clock: Clock, stops: Floats, glides: bool, means: Losses) -> None:
     if new_phase(clock, t) >= 0 or glides:
         j = clock.begun[0] - 1
         progress = (t - clock.starts[j]) / (clock.starts[j + 1] - clock.starts[j])
@@ -123,12 +125,14 @@ class Quadratic(Linear):
 
     family = QUADRATIC
 
-    def aim(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
+    def aim(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
         if self.optimum != "fixed":
-            return super().aim(rules, keys, dealt, seat)
-        corner, means = far_corner(rules.known("domain")), Row.empty(rules.size, len(keys))
+            return super().aim(rules, keys, dealt, view)
+        corner, means = far_corner(rules.known("domain")), Losses.empty(rules.size, len(keys))
         means.values[:], means.offset[:] = corner[:, None] / 2, corner @ corner / 12
-        return Dealer([Stage(scatter_in_cube, stream(keys, Stream.LOSSES), corner, dealt)], means)
+        return AdversaryStages(
+            [Stage(scatter_in_cube, stream(keys, Stream.LOSSES), corner, dealt)], means
+        )
 
 
 def far_corner(domain: Domain) -> Floats:
@@ -139,7 +143,7 @@ def far_corner(domain: Domain) -> Floats:
 
 
 @kernel
-def scatter_in_cube(t: int, keys: Keys, corner: Floats, dealt: Row) -> None:
+def scatter_in_cube(t: int, keys: Keys, corner: Floats, dealt: Losses) -> None:
     dim, runs = dealt.values.shape
     for i in range(dim):
         for run in range(runs):

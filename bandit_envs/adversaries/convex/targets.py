@@ -16,13 +16,13 @@ import numpy as np
 from bandit_envs import checks
 from bandit_envs.adversaries.base import (
     Adversary,
-    Dealer,
+    AdversaryStages,
 )
 from bandit_envs.arrays import Floats, Keys, zeros
 from bandit_envs.core.domains import Domain
-from bandit_envs.core.families import CONE, LINEAR, QUADRATIC, Form
+from bandit_envs.core.families import CONE, LINEAR, QUADRATIC, LossFamily
 from bandit_envs.core.projections import SCRATCH_ROWS, Geometry, copy, draw_directions
-from bandit_envs.core.view import Row, Seat
+from bandit_envs.core.view import Losses, PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.engine.randomness import Stream, stream, uniform
 from bandit_envs.rules import Rules
@@ -39,14 +39,14 @@ class Targets(Adversary):
         """The farthest that a target gets from the centre."""
         return domain.outer_radius
 
-    def aim(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
+    def aim(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
         """The stages that put each round's target, measured from the centre, in `dealt.values`."""
         raise NotImplementedError
 
-    def add_noise(self, keys: Keys, base: float, dealt: Row) -> Stage:
+    def add_noise(self, keys: Keys, base: float, dealt: Losses) -> Stage:
         return Stage(draw_offsets, stream(keys, Stream.NOISE), base, float(self.noise), dealt)
 
-    def form(self, rules: Rules) -> Form:
+    def form(self, rules: Rules) -> LossFamily:
         domain, weight = rules.known("domain"), 1.0 - checks.real("noise", self.noise, 0, 1)
         radius, reach = domain.outer_radius or 1.0, self.reach(domain) or 1.0  # 0 for a lone point
         scales = {
@@ -54,7 +54,7 @@ class Targets(Adversary):
             QUADRATIC: weight / (radius + reach) ** 2,
             CONE: weight / (radius + reach),
         }
-        return Form(self.family, scales[self.family], domain.centre)
+        return LossFamily(self.family, scales[self.family], domain.centre)
 
     def declare(self, rules: Rules) -> dict[str, Any]:
         domain, scale = rules.known("domain"), abs(self.form(rules).scale)
@@ -68,8 +68,8 @@ class Targets(Adversary):
             "smoothness": {LINEAR: 0.0, QUADRATIC: 2 * scale, CONE: None}[self.family],
         }
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
-        dealer = self.aim(rules, keys, dealt, seat)
+    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+        dealer = self.aim(rules, keys, dealt, view)
         dealt.offset[:] = base = (1 - self.noise) / 2 * (self.family == LINEAR)
         if dealer.expected is not None:
             # E|w - a|^2 = |w - E a|^2 + Var a, and `aim` left Var a in the offset.
@@ -80,12 +80,12 @@ class Targets(Adversary):
 
 
 @kernel
-def draw_offsets(t: int, keys: Keys, base: float, noise: float, dealt: Row) -> None:
+def draw_offsets(t: int, keys: Keys, base: float, noise: float, dealt: Losses) -> None:
     for run in range(len(keys)):
         dealt.offset[run] = base + noise * uniform(keys[run], t)
 
 
-def scatter(domain: Domain, keys: Keys, radius: float, means: Row, dealt: Row) -> list[Stage]:
+def scatter(domain: Domain, keys: Keys, radius: float, means: Losses, dealt: Losses) -> list[Stage]:
     """Put the target at a uniformly random point of the sphere of `radius` around its mean."""
     means.offset[:] = radius**2
     if radius == 0:
@@ -96,13 +96,19 @@ def scatter(domain: Domain, keys: Keys, radius: float, means: Row, dealt: Row) -
 
 
 @kernel
-def copy_targets(t: int, means: Row, dealt: Row) -> None:
+def copy_targets(t: int, means: Losses, dealt: Losses) -> None:
     copy(means.values, dealt.values)
 
 
 @kernel
 def scatter_on_sphere(
-    t: int, domain: Geometry, keys: Keys, radius: float, means: Row, dealt: Row, scratch: Floats
+    t: int,
+    domain: Geometry,
+    keys: Keys,
+    radius: float,
+    means: Losses,
+    dealt: Losses,
+    scratch: Floats,
 ) -> None:
     draw_directions(domain, keys, t, dealt.values, scratch)
     for i in range(dealt.values.shape[0]):

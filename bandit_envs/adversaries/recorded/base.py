@@ -7,11 +7,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from bandit_envs import checks
-from bandit_envs.adversaries.base import Adversary, Dealer
+from bandit_envs.adversaries.base import Adversary, AdversaryStages
 from bandit_envs.arrays import Floats, Keys
-from bandit_envs.core.families import ABSOLUTE, HINGE, LINEAR, SQUARE, Form, link, slope
+from bandit_envs.core.families import ABSOLUTE, HINGE, LINEAR, SQUARE, LossFamily, link, slope
 from bandit_envs.core.projections import fill
-from bandit_envs.core.view import Row, Seat
+from bandit_envs.core.view import Losses, PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
@@ -116,15 +116,15 @@ class Recorded(Adversary):
             "smoothness": 0.0 if self.family == LINEAR else None,
         }
 
-    def form(self, rules: Rules) -> Form:
-        return Form(self.family, float(self.scale), np.zeros(self.size))
+    def form(self, rules: Rules) -> LossFamily:
+        return LossFamily(self.family, float(self.scale), np.zeros(self.size))
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Row, seat: Seat) -> Dealer:
+    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
         rows, outcomes = self.played(rules)
         if not rules.convex:
             rows = self.arm_losses(rules)
         writable = (np.require(one, requirements="W") for one in (rows, outcomes))
-        return Dealer([Stage(replay, *writable, dealt)], dealt)
+        return AdversaryStages([Stage(replay, *writable, dealt)], dealt)
 
     def to_dict(self) -> dict[str, Any]:
         return {"name": self.name, "names": list(self.names) or None}
@@ -134,7 +134,7 @@ class Recorded(Adversary):
 
 
 @kernel
-def replay(t: int, rows: Floats, outcomes: Floats, dealt: Row) -> None:
+def replay(t: int, rows: Floats, outcomes: Floats, dealt: Losses) -> None:
     for i in range(len(dealt.values)):
         fill(dealt.values[i], rows[t, i])
     fill(dealt.label, outcomes[t])
