@@ -5,14 +5,12 @@ import textwrap
 from typing import Any
 
 from bandit_agents import AGENTS
-from bandit_envs.adversaries import DATA, NAMED, Custom, data_class
-from bandit_envs.envs import single as envs
-from bandit_envs.rules import IDS
-
-GAME_PARAMETERS = {
-    False: "n_arms=10, horizon=1000, adversary='alternating'",
-    True: "dim=2, domain='ball', horizon=1000, adversary='quadratic', on_infeasible='project'",
-}
+from bandit_envs.adversaries import DATA
+from bandit_envs.adversaries.base import NAMED
+from bandit_envs.adversaries.custom import Custom
+from bandit_envs.core import Arms, Points
+from bandit_envs.feedback.base import MODELS
+from bandit_envs.registry import GAMES, GameType
 
 
 def call(name: str, kind: Any) -> str:
@@ -21,15 +19,21 @@ def call(name: str, kind: Any) -> str:
     return f"{name}({', '.join(bare)})"
 
 
+def described_game(game: GameType) -> tuple[str, str]:
+    keywords = ", ".join(f"{name}={value!r}" for name, value in game.defaults.items())
+    (actions,) = (kind for kind in (Arms, Points) if kind.name == game.actions)
+    lines = [
+        f"Feedback: {inspect.getdoc(MODELS[game.feedback])}\n",
+        f"Action: {inspect.getdoc(actions)}",
+        f"Reference agent: {game.reference_agent}.",
+    ]
+    return f"{game.id}({keywords})", "\n".join(lines)
+
+
 def sections() -> dict[str, list[tuple[str, str]]]:
     """(how to call it, its docstring without the example) for everything, by heading."""
-    games = {
-        f"{id}({GAME_PARAMETERS[convex]})": getattr(envs, id.removesuffix("-v0"))
-        for id, (convex, _) in IDS.items()
-    }
-    own = [*map(data_class, DATA), Custom]
-    groups = {
-        "Games": games,
+    own = [*DATA.values(), Custom]
+    groups: dict[str, dict[str, Any]] = {
         "Adversaries on arms": {
             call(name, kind): kind for name, kind in NAMED.items() if kind.arms
         },
@@ -39,7 +43,7 @@ def sections() -> dict[str, list[tuple[str, str]]]:
         "Your own data or code": {call(kind.__name__, kind): kind for kind in own},
         "Agents": {call(name, kind): kind for name, kind in AGENTS.items()},
     }
-    return {
+    return {"Games": list(map(described_game, GAMES.values()))} | {
         heading: [
             (name, inspect.cleandoc(kind.__doc__).partition("\n\nExample:")[0])
             for name, kind in group.items()

@@ -2,10 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-import gymnasium
-
+from bandit_envs import registry as registry
 from bandit_envs.lazy import lazy_exports
-from bandit_envs.rules import IDS
 
 if TYPE_CHECKING:
     from bandit_envs.adversaries.custom import Custom as Custom
@@ -41,12 +39,4 @@ else:
             "wrappers.regret": ["RegretWrapper", "VectorRegretWrapper"],
             "rules": ["Rules"],
         },
-    )
-
-for _id in IDS:
-    _name = _id.removesuffix("-v0")
-    gymnasium.register(
-        _id,
-        entry_point=f"bandit_envs.envs.single:{_name}",
-        vector_entry_point=f"bandit_envs.envs.vector:Vector{_name}",
     )

@@ -93,19 +93,6 @@ def distribution(name: str, value: Any, shape: tuple[int, ...]) -> Floats:
     return array
 
 
-def arm(action: Any, n_arms: int) -> int:
-    """Return `action` as the number of an arm."""
-    try:
-        number = operator.index(action)
-    except TypeError:
-        number = -1
-    if not 0 <= number < n_arms:
-        raise ValueError(
-            f"The action must be an arm: one integer from 0 to {n_arms - 1}. Got {action!r}."
-        )
-    return number
-
-
 def one_of(what: str, name: Any, options: Collection[str]) -> str:
     """Return `name` if it is among `options`; otherwise suggest the nearest."""
     if isinstance(name, str) and name in options:

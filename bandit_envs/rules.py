@@ -1,25 +1,15 @@
 """What a player may know before the first round."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import Any
 
 from bandit_envs import checks
+from bandit_envs.core import ActionSet, Arms, Domain, Points
+from bandit_envs.feedback.base import MODELS, FeedbackModel
+from bandit_envs.registry import GAMES
 
-if TYPE_CHECKING:
-    from bandit_envs.core.domains import Domain
-
-# id: (is it convex?, feedback)
-IDS = {
-    "AdversarialBandit-v0": (False, "bandit"),
-    "ExpertAdvice-v0": (False, "full"),
-    "ConvexBandit-v0": (True, "bandit"),
-    "TwoPointConvexBandit-v0": (True, "two-point"),
-    "OnlineConvex-v0": (True, "gradient"),
-}
-FEEDBACKS = ("bandit", "full", "two-point", "gradient")
-MAX_ARMS, MAX_DIM, MAX_HORIZON = 10**6, 10**5, 10**10
+MAX_ARMS = 10**6
+MAX_HORIZON = 10**10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +28,7 @@ class Rules:
             only such differences matter.
         strong_convexity: sigma, the least curvature of a loss.
         smoothness: beta, the greatest curvature of a loss; 0 for linear losses.
+        model: The `FeedbackModel` that `feedback` names. Give one only if it has options.
     """
 
     n_arms: int | None = None
@@ -50,14 +41,16 @@ class Rules:
     gradient_spread: float | None = None
     strong_convexity: float | None = None
     smoothness: float | None = None
+    model: FeedbackModel = field(default=None, repr=False)  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
         if (self.n_arms is None) == (self.domain is None):
             raise ValueError("Rules need either n_arms or a domain, and not both.")
-        if self.domain is not None and not hasattr(self.domain, "project"):
+        if self.domain is not None and not isinstance(self.domain, Domain):
             raise ValueError(f"domain must be a Ball, Box or Simplex, but got {self.domain!r}.")
-        models = [feedback for convex, feedback in IDS.values() if convex == self.convex]
-        checks.one_of("feedback for this game", self.feedback, models)
+        if self.model is None or self.model.name != self.feedback:
+            checks.one_of("feedback for this game", self.feedback, self._ids())
+            object.__setattr__(self, "model", checks.construct(MODELS[self.feedback], {}))
         self._tidy("n_arms", checks.whole, 1, MAX_ARMS)
         self._tidy("horizon", checks.whole, 1, MAX_HORIZON)
         for name in ("loss_bounds", "gradient_bounds"):
@@ -73,10 +66,21 @@ class Rules:
     def convex(self) -> bool:
         return self.domain is not None
 
+    def _ids(self) -> dict[str, str]:
+        """The id for each feedback, among the games with this kind of action."""
+        actions = Points.name if self.convex else Arms.name
+        return {game.feedback: id for id, game in GAMES.items() if game.actions == actions}
+
     @property
     def id(self) -> str:
         """The Gymnasium id of the game with this kind of action and feedback."""
-        return next(id for id, game in IDS.items() if game == (self.convex, self.feedback))
+        return self._ids().get(self.feedback, self.feedback)
+
+    @property
+    def actions(self) -> ActionSet:
+        if self.domain is None:
+            return Arms(self.size)
+        return Points(self.domain, self.domain.dim, self.model.n_points)
 
     @property
     def size(self) -> int:
@@ -86,7 +90,7 @@ class Rules:
     @property
     def n_points(self) -> int:
         """How many points make an action: none in a game of arms."""
-        return self.convex * (2 if self.feedback == "two-point" else 1)
+        return self.actions.n_points
 
     @property
     def span(self) -> float:

@@ -13,7 +13,7 @@ from bandit_arena import Results, bench, check_agent, compare, find_worst_case
 from bandit_arena.experiments.homes import home_id
 from bandit_envs import Portfolio, Supervised, Table
 from bandit_envs.adversaries import NAMED
-from bandit_envs.rules import IDS
+from bandit_envs.registry import GAMES
 
 RNG = np.random.default_rng(0)
 
@@ -34,7 +34,7 @@ def variety():
     yield "group", "slowest, as a multiple of EXP3 or BGD on the default game"
 
     def ratio(agent, id, **options):
-        reference = references[IDS[id][0]]
+        reference = references[GAMES[id].actions == "points"]
         return per_round(agent, id, 256, horizon=5000, **options) / reference
 
     references = [

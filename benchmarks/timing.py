@@ -5,9 +5,9 @@ import time
 import gymnasium as gym
 
 from bandit_arena import compare
-from bandit_envs.rules import IDS
+from bandit_envs.registry import GAMES
 
-BANDIT, EXPERTS, CONVEX, TWO_POINT, GRADIENT = IDS
+BANDIT, EXPERTS, CONVEX, TWO_POINT, GRADIENT = GAMES
 
 
 def seconds(work, repeats=3):

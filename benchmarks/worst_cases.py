@@ -7,7 +7,7 @@ from bandit_arena import compare, find_worst_case
 from bandit_arena.experiments.homes import home_id
 from bandit_arena.experiments.suite import ARM_GAMES
 from bandit_envs.adversaries import NAMED
-from bandit_envs.rules import IDS
+from bandit_envs.registry import GAMES
 
 HORIZON, SEEDS = 10_000, range(1000)
 BUILT_IN = [name for name, kind in NAMED.items() if kind.arms and name != "phases"]
@@ -24,7 +24,7 @@ def worst_cases():
     for name, kind in AGENTS.items():
         agent = kind()
         id = home_id(agent)
-        for n_arms in () if IDS[id][0] else (2, 10):
+        for n_arms in (2, 10) if GAMES[id].actions == "arms" else ():
             harms = [(inflicted(agent, id, n_arms, one), one) for one in BUILT_IN]
             most, rival = max(harms, key=lambda harm: harm[0])
             env = gym.make(id, n_arms=n_arms, horizon=HORIZON)

@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+import textwrap
+import time
 from pathlib import Path
 
 import gymnasium as gym
@@ -11,9 +13,15 @@ from bandit_agents import AGENTS, Agent
 from bandit_arena import compare
 from bandit_arena.experiments.homes import home_id
 from bandit_envs import RegretWrapper
-from bandit_envs.rules import IDS
 
 ROOT = Path(__file__).parent.parent
+IDS = (
+    "AdversarialBandit-v0",
+    "ExpertAdvice-v0",
+    "ConvexBandit-v0",
+    "TwoPointConvexBandit-v0",
+    "OnlineConvex-v0",
+)
 BANDIT, EXPERTS, CONVEX, TWO_POINT, GRADIENT = IDS
 ARM_IDS, CONVEX_IDS = (BANDIT, EXPERTS), (CONVEX, TWO_POINT, GRADIENT)
 
@@ -91,3 +99,42 @@ def run_python(*arguments, **options):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def wait_for(condition, process):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        assert process.poll() is None
+        time.sleep(0.02)
+
+
+KERNELS = """
+    import sys
+    import numpy as np
+    from bandit_envs.engine import Program, Stage, kernel
+    from callee import bump
+
+    @kernel
+    def add(t, x):
+        x[0] += bump(t)
+
+    x = np.zeros(2)
+    Program([Stage(add, x)]).run(0, 3)
+    print(x[0])
+"""
+CALLEE = """
+    from bandit_envs.engine import kernel
+
+    SIZE = {size}
+
+    @kernel
+    def bump(t):
+        return SIZE {sign} t
+"""
+
+
+def script(folder, size=10, sign="+"):
+    (folder / "caller.py").write_text(textwrap.dedent(KERNELS))
+    (folder / "callee.py").write_text(textwrap.dedent(CALLEE.format(size=size, sign=sign)))
+    return ["-B", folder / "caller.py"]

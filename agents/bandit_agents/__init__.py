@@ -1,10 +1,11 @@
 """Reference agents for the games of `bandit_envs`, and the base class for your own."""
 
-from bandit_agents.agent import Agent, Feedback
+from bandit_agents.agent import Agent
 from bandit_agents.bandits.epsilon_greedy import EpsilonGreedy
 from bandit_agents.bandits.exp3 import EXP3
 from bandit_agents.bandits.exp3_ix import EXP3IX
 from bandit_agents.bandits.exp3_p import EXP3P
+from bandit_agents.bandits.exp3_s import EXP3S
 from bandit_agents.bandits.thompson import ThompsonSampling
 from bandit_agents.bandits.tsallis_inf import TsallisINF
 from bandit_agents.bandits.ucb1 import UCB1
@@ -16,8 +17,11 @@ from bandit_agents.convex.ogd import OGD
 from bandit_agents.convex.two_point_bgd import TwoPointBGD
 from bandit_agents.experts.ada_hedge import AdaHedge
 from bandit_agents.experts.eg import EG
-from bandit_agents.experts.fixed_share import EXP3S, FixedShare
-from bandit_agents.experts.leaders import FollowTheLeader, FollowThePerturbedLeader
+from bandit_agents.experts.fixed_share import FixedShare
+from bandit_agents.experts.leader import FollowTheLeader
+from bandit_agents.experts.perturbed_leader import FollowThePerturbedLeader
+from bandit_agents.feedback import Feedback
+from bandit_agents.loading import load_agent
 from bandit_agents.policy import as_policy
 from bandit_agents.uniform import Uniform
 from bandit_envs.rules import Rules
@@ -26,7 +30,7 @@ __all__ = [
     "AGENTS", "BGD", "EG", "EXP3", "EXP3IX", "EXP3P", "EXP3S", "OGD", "UCB1", "AdaHedge",
     "AdaptiveBGD", "Agent", "Bound", "EpsilonGreedy", "Feedback", "FixedShare", "FollowTheLeader",
     "FollowThePerturbedLeader", "HazanLevy", "Rules", "SCRiBLe", "ThompsonSampling", "TsallisINF",
-    "TwoPointBGD", "Uniform", "as_policy",
+    "TwoPointBGD", "Uniform", "as_policy", "load_agent",
 ]  # fmt: skip
 
 AGENTS: dict[str, type[Agent]] = {

@@ -1,33 +1,21 @@
 """The base class of every agent."""
 
 import copy
-import inspect
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from bandit_agents.bound import Bound
-from bandit_agents.labels import spelt
+from bandit_agents.feedback import Feedback, Translator
+from bandit_agents.options import label_of, options_given
 from bandit_envs import checks
-from bandit_envs.arrays import Floats, Keys
-from bandit_envs.engine.randomness import Stream, seed_keys, stream
-from bandit_envs.envs.single import game_of, unknown_wrappers
-from bandit_envs.game.observations import ObservationLayout
-from bandit_envs.inspection.fingerprint import fingerprint
-from bandit_envs.rules import FEEDBACKS, IDS, Rules
-from bandit_envs.text import safe_repr
-
-REVEALED = {"full": "losses", "gradient": "gradient", "two-point": "values"}
-
-
-class Feedback(NamedTuple):
-    """What a round revealed, in the user's units. What the game hides is None."""
-
-    action: Any  # the arm, or the point as it was played; both points for a two-point agent
-    loss: float
-    losses: Any = None  # every expert's loss
-    gradient: Any = None
-    values: Any = None  # the loss at each of the two points
+from bandit_envs.arrays import Keys
+from bandit_envs.engine import Stream, seed_keys, stream
+from bandit_envs.envs.single import game_of
+from bandit_envs.feedback.base import MODELS
+from bandit_envs.registry import GAMES
+from bandit_envs.rules import Rules
+from bandit_envs.wrappers.chain import unknown_wrappers
 
 
 class Agent:
@@ -87,14 +75,14 @@ class Agent:
         return None
 
     def feedback_needed(self, rules: Rules) -> str:
-        return checks.one_of("value of needs", self.needs, FEEDBACKS)
+        return checks.one_of("value of needs", self.needs, MODELS)
 
     def check_game(self, env: Any) -> Rules:
         """Return the Rules of `env` (an env or a Rules), or raise if the agent cannot play it."""
         rules = env if isinstance(env, Rules) else game_of(env).rules
         needed = self.feedback_needed(rules)
-        if needed not in ("bandit", rules.feedback):
-            id = next(id for id, (_, feedback) in IDS.items() if feedback == needed)
+        if not rules.model.covers(MODELS[needed]):
+            id = next(id for id, game in GAMES.items() if game.feedback == needed)
             raise ValueError(
                 f"{self} needs {needed} feedback, but {rules.id} gives {rules.feedback} feedback. "
                 f"Use {id}, or an agent that needs less."
@@ -108,12 +96,8 @@ class Agent:
             self._episode_keys = stream(self._episode_keys, Stream.NEXT_EPISODE)
         else:
             self._episode_keys = seed_keys([seed])
-        self.rules, self._layout, self._allowed = (
-            rules,
-            ObservationLayout.of(rules),
-            rules.allowed_losses,
-        )
-        self._both_points = self.feedback_needed(rules) == "two-point"
+        self.rules = rules
+        self._translator = Translator(rules, MODELS[self.feedback_needed(rules)])
         self._awaited = None
         self._passed_over = 0
         self._note_wrappers(env)
@@ -125,51 +109,30 @@ class Agent:
 
     def _note_wrappers(self, env: Any) -> None:
         """Note how far the observations of `env` can be trusted. The env itself is not kept."""
-        self._own_observations = not isinstance(env, Rules) and not unknown_wrappers(env)
+        self._translator.trusted = not isinstance(env, Rules) and not unknown_wrappers(env)
 
     def act(self, observation: Any = None) -> Any:
         """The next action. The observation is not needed: `update` has read it already."""
         if self._episode_keys is None:
             raise self._not_reset()
-        n_arms, choice = self.rules.n_arms, self.choose()
-        action = checks.arm(choice, n_arms) if n_arms else self._checked_points(choice)
+        translator = self._translator
+        if translator.actions.n_points:
+            action = translator.points_from(self.choose())
+        else:
+            action = translator.actions.checked(self.choose())
         if self._awaited is not None:
             self._passed_over += 1
         self._awaited = action
         return action
 
-    def _checked_points(self, choice: Any) -> Floats:
-        rules = self.rules
-        if self._both_points:
-            return checks.finite(
-                "The two points chosen", np.ravel(choice), (2 * rules.size,)
-            ).copy()
-        point = checks.finite("The point chosen", choice, (rules.size,))
-        return np.concatenate([point, point]) if rules.feedback == "two-point" else point.copy()
-
     def update(self, action: Any, reward: float, observation: Any = None, **revealed: Any) -> None:
-        """Learn from a round. With no env, pass `losses=`, `gradient=` or `values=` by name."""
+        """Learn from a round. With no env, pass each field by name, such as `losses=`."""
         if self._episode_keys is None:
             raise self._not_reset()
-        rules, (low, high) = self.rules, self._allowed
-        loss = 0.0 - (
-            reward if type(reward) is float else checks.finite("reward", reward, ()).item()
-        )
-        if not low <= loss <= high:
-            raise ValueError(
-                f"A reward of {reward} is a loss of {loss:g}, but loss_bounds is "
-                f"{rules.loss_bounds}. Reward is minus the loss: for rewards in [0, 1], declare "
-                "loss_bounds=(-1, 0). A wrapper that changes rewards must keep within them too."
-            )
-        played = (
-            checks.arm(action, rules.n_arms) if rules.n_arms else self._played(action, observation)
-        )
+        feedback = self._translator.feedback_from(action, reward, observation, revealed)
         if self._passed_over:
             self._refuse_late_update(action)
-        if rules.feedback == "bandit" and not revealed:
-            self.learn(Feedback(played, loss))
-        else:
-            self.learn(Feedback(played, loss, **self._revealed(observation, revealed)))
+        self.learn(feedback)
         self._awaited = None
 
     def _refuse_late_update(self, action: Any) -> None:
@@ -180,49 +143,12 @@ class Agent:
                 "Call update() after each act(), before the agent has to decide again."
             )
 
-    def _played(self, action: Any, observation: Any) -> Floats:
-        points = checks.finite("The action", action, (self._layout.feedback,))
-        if self._own_observations and np.shape(observation) == (self._layout.clock + 1,):
-            points = np.asarray(observation)  # it shows a projected point as it was played
-        return points[: self.rules.size * (1 + self._both_points)].copy()
-
-    def _revealed(self, observation: Any, given: dict[str, Any]) -> dict[str, Floats]:
-        rules, layout, name = self.rules, self._layout, REVEALED.get(self.rules.feedback)
-        if given.keys() - {name}:
-            raise ValueError(
-                f"With {rules.feedback} feedback, update() does not take {set(given)}."
-            )
-        if given:
-            values = checks.finite(f"{name}", given[f"{name}"], (layout.clock - layout.revealed,))
-        elif np.shape(observation) == (layout.clock + 1,):
-            values = checks.finite("The observation", observation)[layout.revealed : -1]
-        elif self.needs == "bandit":
-            return {}
-        else:
-            raise ValueError(
-                f"{self} needs the round's {name}. Pass the game's own observation, which has "
-                f"{layout.clock + 1} numbers, or {name}=... by name."
-            )
-        low, high = self._allowed
-        if name != "gradient" and not (low <= values.min() and values.max() <= high):
-            raise ValueError(f"The {name} are {values}, but loss_bounds is {rules.loss_bounds}.")
-        return {f"{name}": values.copy()}
-
     def _not_reset(self) -> RuntimeError:
         return RuntimeError(f"Call {type(self).__name__}.reset(env) before the first round.")
 
     def _options(self) -> dict[str, Any]:
         """The constructor's arguments that differ from its defaults."""
-        signature = inspect.signature(type(self).__init__)
-        arguments, keywords = self._arguments
-        given = list(signature.bind_partial(self, *arguments, **keywords).arguments.items())[1:]
-        options: dict[str, Any] = {}
-        for name, value in given:
-            if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
-                options |= value
-            elif safe_repr(value) != safe_repr(signature.parameters[name].default):
-                options[name] = value
-        return options
+        return options_given(type(self).__init__, *self._arguments)
 
     def __repr__(self) -> str:
         return label_of(self)
@@ -233,39 +159,3 @@ def reset_apart(agent: Agent, env: Any, seed: int) -> None:
     agent._check_wrappers(env)
     agent.reset(copy.deepcopy(game_of(env).rules), seed=seed)
     agent._note_wrappers(env)
-
-
-def label_of(agent: Agent, without: str = "") -> str:
-    options = [
-        f"{name}={spelt(value)}" for name, value in agent._options().items() if name != without
-    ]
-    return type(agent).__name__ + (f"({', '.join(options)})" if options else "")
-
-
-def settings(agent: Agent) -> dict[str, Any]:
-    """The agent's own attributes, without those that this base class keeps."""
-    kept = {
-        "rules",
-        "rng",
-        "_arguments",
-        "_episode_keys",
-        "_layout",
-        "_allowed",
-        "_both_points",
-        "_own_observations",
-        "_awaited",
-        "_passed_over",
-    }
-    return {name: value for name, value in vars(agent).items() if name not in kept}
-
-
-def with_options(agent: Agent, **changes: Any) -> Agent:
-    """A new agent with some of its constructor's arguments changed, and later settings kept."""
-    kind, options = type(agent), agent._options()
-    as_built, changed = settings(kind(**options)), checks.construct(kind, options | changes)
-    for name, value in settings(agent).items():
-        if name not in changes and (
-            name not in as_built or fingerprint([value]) != fingerprint([as_built[name]])
-        ):
-            setattr(changed, name, copy.deepcopy(value))
-    return changed

@@ -1,23 +1,37 @@
 """The base class of the reference agents, whose rules are kernels over a batch of runs."""
 
 import dataclasses
+import operator
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
 
 import gymnasium
 import numpy as np
 
-from bandit_agents.agent import Agent, Feedback
+from bandit_agents.agent import Agent
 from bandit_agents.bound import Bound
-from bandit_envs import checks
+from bandit_agents.feedback import Feedback
 from bandit_envs.arrays import Floats, zeros
-from bandit_envs.core.projections import column_minima, copy
-from bandit_envs.core.view import PlayerView
-from bandit_envs.engine import Program, Stage, kernel
-from bandit_envs.engine.locks import Lock
-from bandit_envs.engine.randomness import Stream, stream
-from bandit_envs.envs.single import unknown_wrappers
+from bandit_envs.core import Action, PlayerView
+from bandit_envs.engine import (
+    Lock,
+    Program,
+    Stage,
+    Stream,
+    column_minima,
+    copy_into,
+    kernel,
+    stream,
+)
+from bandit_envs.envs.single import game_of
+from bandit_envs.feedback.base import MODELS
+from bandit_envs.feedback.full import Full
+from bandit_envs.game.batch import empty_view
+from bandit_envs.game.observations import read_observation
+from bandit_envs.registry import id_for
 from bandit_envs.rules import Rules
+from bandit_envs.wrappers.chain import unknown_wrappers
 
 NEEDS_HORIZON = "Give the Rules a horizon, or set the agent's step sizes yourself."
 BY_HAND = Lock()  # an agent that serves requests may be called from several threads
@@ -33,15 +47,43 @@ class Kernels(NamedTuple):
 
     choose: Sequence[Stage]  # put the action in the view, and change nothing that was learnt
     learn: Sequence[Stage]
-    publish: Sequence[Stage] = ()  # fill seat.probabilities, if the agent has a distribution
+    publish: Sequence[Stage] = ()  # fill view.probabilities, if the agent has a distribution
+    state: Any = None  # the record that they work on
+
+    def then(self, stage: Stage) -> "Kernels":
+        """The same rule, with one more stage after it has learnt."""
+        return self._replace(learn=[*self.learn, stage])
+
+
+def plain_rule(choose: Any, learn: Any, state: Any, view: PlayerView) -> Kernels:
+    return Kernels([Stage(choose, state, view)], [Stage(learn, state, view)], (), state)
+
+
+class ShownState:
+    """`agent.state`. It is no property, so that a subclass may use the name for its own ends."""
+
+    def __get__(self, agent: Any, kind: type) -> Any:
+        if agent is None:
+            return self
+        shown = {} if agent.probabilities is None else {"p": agent.probabilities}
+        for path in agent.shows:
+            value = operator.attrgetter(path)(agent._state)
+            shown[path.rpartition(".")[2]] = value[..., 0].copy()[()] if np.ndim(value) else value
+        return SimpleNamespace(**shown)
 
 
 class CompiledAgent(Agent):
-    """By hand it plays a batch of one; `compare` runs the same kernels on many seeds at once."""
+    """By hand it plays a batch of one; `compare` runs the same kernels on many seeds at once.
 
+    Attributes:
+        state: A copy of what the agent holds now, under the names that its maths uses. A bandit
+            agent's totals and rate are for losses rescaled to [0, 1].
+    """
+
+    state = ShownState()
+    shows: ClassVar[tuple[str, ...]] = ()  # the parts of its kernels' record that `state` has
     convex: ClassVar[bool | None] = False  # None for both kinds of game
     randomised: ClassVar[bool] = True
-    _acted = False
     _suspects = ""  # wrappers that may or may not alter the feedback
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
@@ -65,28 +107,27 @@ class CompiledAgent(Agent):
         """The kernels, ready to play the runs whose seeds gave `keys`."""
         view.keys[:] = stream(keys, Stream.AGENT)
         kernels = self.kernels(rules, view)
-        if rules.n_points == 2 and self.needs != "two-point":
-            return kernels._replace(choose=[*kernels.choose, Stage(repeat_point, view)])
-        if self.needs == "full" and rules.loss_bounds != (0, 1):
-            lower = Stage(take_off_least, view, zeros(len(view.arm)))
+        if rules.n_points > MODELS[self.needs].n_points:
+            return kernels._replace(choose=[*kernels.choose, Stage(repeat_point, view.action)])
+        if self.needs == Full.name and rules.loss_bounds != (0, 1):
+            lower = Stage(take_off_least, view, zeros(view.runs))
             return kernels._replace(learn=[lower, *kernels.learn])
         return kernels
 
+    def lone_view(self, rules: Rules) -> PlayerView:
+        return empty_view(rules, MODELS[self.feedback_needed(rules)], runs=1)
+
     def check_game(self, env: Any) -> Rules:
-        rules = (
-            env
-            if isinstance(env, Rules)
-            else getattr(getattr(env, "unwrapped", None), "rules", None)
-        )
-        if isinstance(rules, Rules) and self.convex not in (None, rules.convex):
-            games, id = (
-                ("convex games", "ConvexBandit") if self.convex else ("arms", "AdversarialBandit")
+        rules = env if isinstance(env, Rules) else game_of(env).rules
+        if self.convex is not None and self.convex != rules.convex:
+            games = "convex games" if self.convex else "arms"
+            raise ValueError(
+                f"{self} plays {games}, not {rules.id}. Use an id such as {id_for(self.convex)}."
             )
-            raise ValueError(f"{self} plays {games}, not {rules.id}. Use an id such as {id}-v0.")
         rules = super().check_game(env)
         self.__post_init__()  # they may have been changed since
         self._check_wrappers(env)
-        self.kernels(rules, PlayerView.empty(rules, 1))  # an agent that cannot be tuned says why
+        self.kernels(rules, self.lone_view(rules))  # an agent that cannot be tuned says why
         return rules
 
     def _misled(self, culprit: str) -> ValueError:
@@ -105,49 +146,53 @@ class CompiledAgent(Agent):
 
     def update(self, action: Any, reward: float, observation: Any = None, **revealed: Any) -> None:
         if self._suspects and observation is not None:
-            if np.shape(observation) != (self._layout.clock + 1,):
+            if np.shape(observation) != (self._translator.length,):
                 raise self._misled(self._suspects)
-            played, loss = self._layout.read(self.rules, np.asarray(observation))
-            if not np.allclose(
-                np.append(played, loss), np.append(action, -reward), 1e-6, 1e-6 * self.rules.span
-            ):
+            shown = np.append(*read_observation(self.rules, np.asarray(observation)))
+            if not np.allclose(shown, np.append(action, -reward), 1e-6, 1e-6 * self.rules.span):
                 raise self._misled(self._suspects)
         Agent.update(self, action, reward, observation, **revealed)
 
     def start(self) -> None:
-        self._seat = PlayerView.empty(self.rules, 1)
-        kernels = self.ready(self.rules, self._seat, self._episode_keys)
-        self._choose, self._learn, self._publish = map(Program, kernels)
-        self._t, self._chosen = 0, False
+        self._view = self.lone_view(self.rules)
+        kernels = self.ready(self.rules, self._view, self._episode_keys)
+        self._choose = Program(kernels.choose)
+        self._learn = Program(kernels.learn)
+        self._publish = Program(kernels.publish)
+        self._state = kernels.state
+        self._t = 0
+        self._chosen = False
 
     def choose(self) -> Any:
-        view, t = self._seat, self._t
+        view = self._view
         if self._chosen:  # asked twice in one round: draw afresh
             view.keys[:] = stream(view.keys, Stream.AGENT)
         with BY_HAND:
-            self._choose.run(t, t + 1)
-        self._chosen = self._acted = True
-        return (
-            view.arm.item() if self.rules.n_arms else view.points[: 1 + self._both_points].flatten()
-        )
+            self._choose.run(self._t, self._t + 1)
+        self._chosen = True
+        if self.rules.n_arms:
+            return view.action.arm.item()
+        return view.action.points.ravel()[: self._translator.chosen_width].copy()
 
     def learn(self, feedback: Feedback) -> None:
-        view, t = self._seat, self._t
+        view = self._view
+        t = self._t
         if not self.rules.n_arms:
             self._check_point(feedback.action)
-        elif not self._chosen or feedback.action != view.arm.item():
-            self._check_arm(checks.arm(feedback.action, self.rules.n_arms))
-            view.arm[0] = feedback.action
+        elif not self._chosen or feedback.action != view.action.arm.item():
+            self._check_arm(self._translator.actions.checked(feedback.action))
+            view.action.arm[0] = feedback.action
         view.loss[0] = feedback.loss
-        if self.needs != "bandit":
-            view.revealed[:, 0] = next(part for part in feedback[2:] if part is not None)
+        for name in self._translator.needed:  # a reference agent needs one field at most
+            view.revealed[:, 0] = getattr(feedback, name)
         with BY_HAND:
             self._learn.run(t, t + 1)
-        self._t, self._chosen = t + 1, False
+        self._t = t + 1
+        self._chosen = False
 
     def has_drawn(self) -> bool:
-        """Whether it has chosen an action at random in this episode."""
-        return self.randomised and self._episode_keys is not None and self._acted
+        """Whether it has played at random in this episode."""
+        return self.randomised and self._episode_keys is not None and bool(self._chosen or self._t)
 
     def _check_arm(self, arm: int) -> None:
         """Raise if the agent cannot learn from an arm that it did not choose itself."""
@@ -155,7 +200,7 @@ class CompiledAgent(Agent):
     def _check_point(self, played: Floats) -> None:
         if not self._chosen:
             self._choose.run(self._t, self._t + 1)
-        chosen = self._seat.points.ravel()[: len(played)]
+        chosen = self._view.action.points.ravel()[: len(played)]
         if chosen.tobytes() != played.tobytes():
             tolerance = self.rules.known("domain").tolerance
             if np.abs(chosen - played).max() > tolerance:
@@ -172,7 +217,7 @@ class CompiledAgent(Agent):
         if not self._publish.stages:
             return None
         self._publish.run(self._t, self._t + 1)
-        return self._seat.probabilities[:, 0].copy()
+        return self._view.probabilities[:, 0].copy()
 
     def _options(self) -> dict[str, Any]:
         if not is_reference(self):
@@ -186,8 +231,8 @@ class CompiledAgent(Agent):
 
 
 @kernel
-def repeat_point(t: int, view: PlayerView) -> None:
-    copy(view.points[0], view.points[1])
+def repeat_point(t: int, action: Action) -> None:
+    copy_into(action.points[0], action.points[1])
 
 
 @kernel
@@ -197,12 +242,6 @@ def take_off_least(t: int, view: PlayerView, least: Floats) -> None:
     for arm in range(view.revealed.shape[0]):
         for run in range(view.revealed.shape[1]):
             view.revealed[arm, run] -= least[run]
-
-
-@kernel
-def scaled_loss(view: PlayerView, run: int) -> float:
-    """The loss y, moved into [0, 1] as the bandit theorems assume."""
-    return float(max(view.loss[run] - view.low, 0.0) * view.scale)
 
 
 REFERENCE: set[type] = set()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bandit_agents.agent import Agent
 from bandit_envs import checks
-from bandit_envs.game.observations import ObservationLayout, observation_space
+from bandit_envs.game.observations import ObservationLayout, observation_space, read_observation
 from bandit_envs.rules import Rules
 
 
@@ -16,12 +16,10 @@ class AgentPolicy:
     """One copy of an agent for each row of the observations, which carry all the feedback."""
 
     def __init__(self, agent: Agent, rules: Rules, seed: int | None) -> None:
-        self.agent, self.rules, self.seed, self.layout = (
-            agent,
-            rules,
-            seed,
-            ObservationLayout.of(rules),
-        )
+        self.agent = agent
+        self.rules = rules
+        self.seed = seed
+        self.layout = ObservationLayout.of(rules)
         self.players: list[Agent] = []
         self.rounds: list[int] = []
 
@@ -50,7 +48,7 @@ class AgentPolicy:
             self.players[i].reset(self.rules)
             self.rounds[i] = 0
         if played == self.rounds[i] + 1:
-            action, loss = self.layout.read(self.rules, observation)
+            action, loss = read_observation(self.rules, observation)
             self.players[i].update(action, -float(loss), observation)
         elif played != self.rounds[i]:
             raise ValueError(

@@ -1,26 +1,18 @@
 """The agent that learns nothing."""
 
 from bandit_agents.compiled import CompiledAgent, Kernels, reference
-from bandit_agents.steps.drawing import Distribution
+from bandit_agents.steps import Distribution, draw_arm, publish
 from bandit_envs.arrays import Floats, zeros
-from bandit_envs.core.projections import (
-    BALL,
-    BOX,
-    SCRATCH_ROWS,
-    Geometry,
-    column_sums,
-    draw_directions,
-)
-from bandit_envs.core.view import PlayerView
-from bandit_envs.engine import Stage, kernel
-from bandit_envs.engine.maths import exp
-from bandit_envs.engine.randomness import derive, exponential, uniform
+from bandit_envs.core import BALL, BOX, SCRATCH_ROWS, Geometry, PlayerView, draw_directions
+from bandit_envs.engine import Stage, column_sums, derive, exp, exponential, kernel, uniform
 from bandit_envs.rules import Rules
 
 
 @kernel
-def draw_point(t: int, domain: Geometry, view: PlayerView, scratch: Floats) -> None:
-    w, keys, scale = view.points[0], view.keys, scratch[1]
+def choose_point(t: int, domain: Geometry, view: PlayerView, scratch: Floats) -> None:
+    w = view.action.points[0]
+    keys = view.keys
+    scale = scratch[1]
     dim, runs = w.shape
     if domain.kind == BALL:
         draw_directions(domain, keys, t, w, scratch)
@@ -60,6 +52,7 @@ class Uniform(CompiledAgent):
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         if rules.domain is None:
-            return Distribution.uniform(view).sampled(view, learn=[])
+            p = Distribution.uniform(view)
+            return Kernels([Stage(draw_arm, p, view)], [], [Stage(publish, p, view)])
         scratch = zeros(SCRATCH_ROWS, len(view.loss))
-        return Kernels([Stage(draw_point, rules.domain.geometry, view, scratch)], learn=[])
+        return Kernels([Stage(choose_point, rules.domain.geometry, view, scratch)], learn=[])

@@ -159,14 +159,12 @@ def worst_case(
     from bandit_arena.experiments.homes import home_id, model_size
     from bandit_arena.experiments.search.worst_case import find_worst_case
     from bandit_arena.output.writing import check_empty, check_writable, write_atomically
-    from bandit_envs.rules import IDS
+    from bandit_envs.registry import GAMES
 
     player = parsing.parse_agent(agent)
     id = parsing.parse_id(id) if id else home_id(player)
     size = None if arms or dim or domain else model_size(player, id) or 2
-    sizes = {"n_arms": arms, "dim": dim} | (
-        {"dim" if IDS[id][0] else "n_arms": size} if size else {}
-    )
+    sizes = {"n_arms": arms, "dim": dim} | ({GAMES[id].size_keyword: size} if size else {})
     env = parsing.make_env(id, None, domain, horizon=horizon, **sizes)
     search = {"seed": seed, "phases": phases, "candidates": candidates, "family": family}
     with output.folder_for("worst-case", out, resumes=False) as folder:

@@ -4,10 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from bandit_agents import BGD, EG, EXP3, Uniform
+from bandit_agents.bandits.exp3 import EXP3
+from bandit_agents.convex.bgd import BGD
+from bandit_agents.experts.eg import EG
+from bandit_agents.uniform import Uniform
 from bandit_arena.cli import output
-from bandit_arena.experiments.compare import enter, play_entries
 from bandit_arena.output import plots, report
+from bandit_arena.runner.gathering import play_all
+from bandit_arena.runner.players.kinds import player_for
 from bandit_arena.runner.scored_game import ScoredGame
 from bandit_envs.regret.kinds import RegretKind
 
@@ -17,12 +21,12 @@ SEEDS = 100
 def run_demo(folder: Path) -> None:
     games = {"ExpertAdvice-v0": EG(), "AdversarialBandit-v0": EXP3(), "ConvexBandit-v0": BGD()}
     scored_games = {id: ScoredGame(id, RegretKind()) for id in games}
-    entries = [
-        enter(str(one), one, scored_games[id])
+    players = [
+        player_for(str(one), one, scored_games[id])
         for id, agent in games.items()
         for one in (agent, Uniform())
     ]
-    played = play_entries(entries, SEEDS, out=folder)
+    played = play_all(players, SEEDS, out=folder)
     table = pd.concat(
         {id: played[scored].summary() for id, scored in scored_games.items()}, names=["game"]
     ).reset_index()

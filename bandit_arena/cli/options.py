@@ -11,7 +11,9 @@ def option(help: str, *names: str, panel: str | None = None, **more: Any) -> Any
 
 
 AGENT_FORMS = "a name such as EXP3 or 'EG(eta=0.05)', module:Class, file.py:Class, or an SB3 .zip"
-GAME, DATA, WORK = "The game", "Your own data", "The work"
+GAME = "The game"
+DATA = "Your own data"
+WORK = "The work"
 
 Id = Annotated[str, typer.Argument(help="The game, such as AdversarialBandit-v0.")]
 OneAgent = Annotated[str, typer.Argument(help=f"The agent: {AGENT_FORMS}.")]

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from bandit_arena.output import tables
-from bandit_arena.output.results import Results, reuse_of
-from bandit_envs.adversaries import Adversary
+from bandit_arena.output.record import reuse_of
+from bandit_arena.output.results import Results
+from bandit_envs.adversaries.base import Adversary
 from bandit_envs.adversaries.recorded.base import Recorded
 from bandit_envs.adversaries.recorded.portfolio import Portfolio
 from bandit_envs.text import inert

@@ -15,23 +15,18 @@ from typing import Any
 
 import gymnasium
 
-from bandit_agents import AGENTS, Agent, Uniform
+from bandit_agents import AGENTS
+from bandit_agents.agent import Agent
+from bandit_agents.uniform import Uniform
 from bandit_arena.experiments.compare import own_label
 from bandit_arena.experiments.homes import accepts
 from bandit_arena.runner.blame import described, users_line
 from bandit_arena.runner.guarding import exits_caught
 from bandit_arena.runner.players.trained import Trained
 from bandit_envs import checks
-from bandit_envs.adversaries import DATA, data_class
-from bandit_envs.rules import IDS
-
-REFERENCE_AGENTS = {
-    "AdversarialBandit-v0": "EXP3",
-    "ExpertAdvice-v0": "EG",
-    "ConvexBandit-v0": "BGD",
-    "TwoPointConvexBandit-v0": "TwoPointBGD",
-    "OnlineConvex-v0": "OGD",
-}
+from bandit_envs.adversaries import DATA
+from bandit_envs.core import Points
+from bandit_envs.registry import GAMES
 
 
 def literal(text: str) -> Any:
@@ -54,7 +49,8 @@ def split_list(text: str) -> list[str]:
     """The items of a list, split at the commas that are outside brackets, quotes and paths."""
     items = []
     while text := text.strip(", "):
-        depth, end = 0, len(text)
+        depth = 0
+        end = len(text)
         start = len(file_at_start(text))
         for mark in re.finditer(r"""'[^']*'|"[^"]*"|[(),]""", text[start:]):
             depth += {"(": 1, ")": -1}.get(mark[0], 0)
@@ -162,7 +158,7 @@ def parse_agents(texts: list[str]) -> dict[str, Any]:
 
 def default_agents(env: Any) -> list[Any]:
     """The id's reference agent, with EG if it can play, and Uniform as the yardstick."""
-    names = dict.fromkeys([REFERENCE_AGENTS[env.unwrapped.id], "EG"])
+    names = dict.fromkeys([env.unwrapped.game_spec.game_type.reference_agent, "EG"])
     return [*(agent for name in names if accepts(agent := AGENTS[name](), env)), Uniform()]
 
 
@@ -189,7 +185,7 @@ def read_data(
     outcome: str | None,
     settings: list[str],
 ) -> Any:
-    convex = IDS[id][0]
+    convex = GAMES[id].actions == Points.name
     usual = "portfolio" if convex or values in ("relatives", "prices", "returns") else "table"
     usual = "forecasts" if outcome else "table" if values in ("losses", "rewards") else usual
     kind = checks.one_of("kind of data", kind or usual, DATA)
@@ -198,14 +194,15 @@ def read_data(
         name, equals, text = setting.partition("=")
         if not equals:
             raise ValueError(f"--read takes NAME=VALUE, such as ignore=day, but got {setting!r}.")
-        name, value = name.strip().replace("-", "_"), literal(text)
+        name = name.strip().replace("-", "_")
+        value = literal(text)
         if name in ("columns", "ignore", "names") and isinstance(value, str):
             value = [part.strip() for part in value.strip("[]").split(",")]
         options[name] = value
     if (kind in ("forecasts", "supervised")) != (outcome is not None):
         raise ValueError("--outcome COLUMN goes with forecasts and supervised data, which need it.")
     try:
-        return data_class(kind).read(
+        return DATA[kind].read(
             path,
             *([literal(outcome) if outcome.lstrip("-").isdigit() else outcome] if outcome else []),
             **options,
@@ -217,7 +214,7 @@ def read_data(
 
 
 def parse_id(text: str) -> str:
-    return checks.one_of("id", text.removeprefix("bandit_envs:"), IDS)
+    return checks.one_of("id", text.removeprefix("bandit_envs:"), GAMES)
 
 
 def make_env(id: str, adversary: Any, domain: str | None, **sizes: int | None) -> Any:
@@ -229,7 +226,8 @@ def make_env(id: str, adversary: Any, domain: str | None, **sizes: int | None) -
 
 def parse_game(given: dict[str, Any]) -> Any:
     """The env that a command's options describe."""
-    id, adversary = parse_id(given["id"]), parse_spec(given.get("adversary"))
+    id = parse_id(given["id"])
+    adversary = parse_spec(given.get("adversary"))
     about_data = [given.get(name) for name in ("data_kind", "values", "outcome", "read")]
     if given.get("data"):
         if adversary:

@@ -17,14 +17,18 @@ from bandit_arena.experiments.homes import accepts, home_id
 from bandit_arena.runner.auditing import NotRepeatable
 from bandit_arena.runner.blame import described
 from bandit_arena.runner.guarding import TriedToExit, isolated
+from bandit_arena.runner.players.python import rounds_of
 from bandit_envs import checks
-from bandit_envs.core.domains import DOMAINS
+from bandit_envs.core import DOMAINS, Arms
 from bandit_envs.envs.single import game_of
-from bandit_envs.isolation import Snapshot
-from bandit_envs.rules import IDS, Rules
+from bandit_envs.feedback.full import Full
+from bandit_envs.isolation.snapshot import Snapshot
+from bandit_envs.registry import GAMES
+from bandit_envs.rules import Rules
 from bandit_envs.text import inert
 
-SHORT, LONG = 1000, 1_000_000  # horizons
+SHORT = 1000
+LONG = 1_000_000  # horizons
 
 
 class Finding(NamedTuple):
@@ -35,7 +39,7 @@ class Finding(NamedTuple):
 
     def __str__(self) -> str:
         verdict = f"{'ok' if self.passed else 'FAILED':6}  {self.name}: {inert(self.seen)}"
-        return verdict + f"\n        Likely cause: {self.cause}" * (not self.passed)
+        return verdict if self.passed else f"{verdict}\n        Likely cause: {self.cause}"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -81,22 +85,14 @@ def check_agent(
     """
     if not isinstance(labelled([agent]).popitem()[1], Agent):
         raise TypeError(f"{agent!r} is not an agent. Subclass bandit_agents.Agent.")
-    id = checks.one_of("id", id, IDS) if id else home_id(agent)
+    id = checks.one_of("id", id, GAMES) if id else home_id(agent)
     env = short_game(agent, id, domain)
     with np.errstate(all="ignore"):  # an overflow is judged by what it does
         findings = [attempt("interface", check_interface, agent, env)]
         if findings[0].passed:
-            actions = (
-                ("feasible actions", check_points)
-                if IDS[id][0]
-                else ("probabilities", check_probabilities)
-            )
-            for name, check in [
-                ("seeding", check_seeding),
-                actions,
-                ("long runs", check_long_runs),
-            ]:
-                findings.append(attempt(name, check, agent, env))
+            findings.append(attempt("seeding", check_seeding, agent, env))
+            findings.append(attempt(*ACTION_CHECKS[GAMES[id].actions], agent, env))
+            findings.append(attempt("long runs", check_long_runs, agent, env))
             for trap in traps_for(agent, env):
                 findings.append(attempt(f"regret on {trap.name}", check_trap, agent, trap))
     report = Report(f"{own_label(agent)} on {id}", findings)
@@ -139,7 +135,7 @@ OVERFLOW = (
 
 
 def short_game(agent: Agent, id: str, domain: str | None) -> Any:
-    if not IDS[id][0]:
+    if GAMES[id].actions == Arms.name:
         return gymnasium.make(id, n_arms=3, horizon=SHORT, adversary={"name": "gap", "gap": 0.3})
     names = [domain] if domain else DOMAINS
     envs = [
@@ -149,24 +145,34 @@ def short_game(agent: Agent, id: str, domain: str | None) -> Any:
     return next((env for env in envs if accepts(agent, env)), envs[0])
 
 
-def rounds(player: Agent, env: Any, seed: int) -> Iterator[Any]:
-    """The hand-written loop, pausing with each action before it is played."""
-    (observation, _), done, t = env.reset(seed=0), False, 0
+def actions_of(player: Agent, env: Any, seed: int) -> Iterator[Any]:
+    """Play an episode, and give each action with the distribution that it was drawn from."""
+    chosen = []
+
+    def note(action: Any) -> Any:
+        chosen.append((action, np.copy(distribution(player))))
+        return action
+
+    observation, _ = env.reset(seed=0)
     reset_apart(player, env, seed)
+    t = 0
     try:
-        while not done:
-            action = player.act(observation)
-            yield action
-            observation, reward, done, _, _ = env.step(action)
-            player.update(action, reward, observation)
+        for _ in rounds_of(
+            player, gymnasium.wrappers.TransformAction(env, note, None), observation
+        ):
+            yield chosen.pop()
             t += 1
     except Exception as error:
         error.add_note(f"(In round {t} of {game_of(env).rules.horizon}.)")
         raise
 
 
+def rounds(player: Agent, env: Any, seed: int) -> list[Any]:
+    return [action for action, _ in actions_of(player, env, seed)]
+
+
 def check_interface(agent: Agent, env: Any) -> str:
-    return f"played {len(list(rounds(twin(agent), env, 0)))} rounds"
+    return f"played {len(rounds(twin(agent), env, 0))} rounds"
 
 
 def check_seeding(agent: Agent, env: Any) -> str:
@@ -174,19 +180,20 @@ def check_seeding(agent: Agent, env: Any) -> str:
         numpy_state: Any = np.random.get_state()  # noqa: NPY002
         return random.getstate(), numpy_state[1].tobytes(), numpy_state[2]
 
-    player, before = twin(agent), global_state()
-    first = np.array(list(rounds(player, env, 0)))
+    player = twin(agent)
+    before = global_state()
+    first = np.array(rounds(player, env, 0))
     if global_state() != before:
         raise Fault(
             "playing changed the global random state",
             "a call to np.random or random. Draw from self.rng.",
         )
-    if not np.array_equal(first, list(rounds(twin(agent), env, 0))):
+    if not np.array_equal(first, rounds(twin(agent), env, 0)):
         raise Fault(
             "two fresh agents played differently on one seed",
             "an unseeded generator, or state shared through the class. Draw from self.rng.",
         )
-    if not np.array_equal(first, list(rounds(player, env, 0))):
+    if not np.array_equal(first, rounds(player, env, 0)):
         raise Fault(
             "a second episode on the same seed played differently",
             "state that outlives reset. Create it in start(), not in __init__.",
@@ -214,15 +221,15 @@ def distribution(player: Agent) -> Any:
 
 
 def check_probabilities(agent: Agent, env: Any) -> str:
-    player, n_arms = twin(agent), game_of(env).rules.size
-    surplus, variance = np.zeros(n_arms), np.zeros(n_arms)
-    for t, arm in enumerate(rounds(player, env, 0)):
-        if distribution(player) is None:
+    player = twin(agent)
+    n_arms = game_of(env).rules.size
+    surplus = np.zeros(n_arms)
+    variance = np.zeros(n_arms)
+    for t, (arm, offered) in enumerate(actions_of(player, env, 0)):
+        if offered.ndim == 0:
             return "none are offered, so mixture regret is not available"
         try:
-            p = checks.distribution(
-                f"in round {t} the probabilities", distribution(player), (n_arms,)
-            )
+            p = checks.distribution(f"in round {t} the probabilities", offered, (n_arms,))
         except ValueError as error:
             raise Fault(str(error), f"weights that were not normalised, or {OVERFLOW}") from None
         surplus += (np.arange(n_arms) == arm) - p
@@ -241,8 +248,8 @@ def check_points(agent: Agent, env: Any) -> str:
     domain = game_of(env).rules.known("domain")
     edge = gymnasium.make(env.spec, horizon=5 * SHORT, adversary="lin")
     for game in (env, edge) if accepts(agent, edge) else (env,):
-        points = np.reshape(list(rounds(twin(agent), game, 0)), (-1, domain.dim))
-        distances = np.linalg.norm(domain.project(points) - points, axis=1)
+        points = np.reshape(rounds(twin(agent), game, 0), (-1, domain.dim))
+        distances = domain.distances(points)
         if outside := (distances > domain.tolerance).sum():
             raise Fault(
                 f"{outside} points lay outside the {domain.name}, by up to {distances.max():.3g}",
@@ -250,6 +257,12 @@ def check_points(agent: Agent, env: Any) -> str:
                 "Use rules.domain.project(v, alpha), with delta <= alpha * inner_radius.",
             )
     return f"every point lay inside the {domain.name}"
+
+
+ACTION_CHECKS = {
+    "arms": ("probabilities", check_probabilities),
+    "points": ("feasible actions", check_points),
+}
 
 
 def check_long_runs(agent: Agent, env: Any) -> str:
@@ -272,8 +285,9 @@ def check_long_runs(agent: Agent, env: Any) -> str:
 
 def endure(agent: Agent, rules: Rules, n_rounds: int, loss: float) -> None:
     """Play equal losses, and fail if floating-point trouble begins after a clean start."""
-    player, trouble = twin(agent), list[str]()
-    revealed = {"losses": np.full(2, loss)} if rules.feedback == "full" else {}
+    player = twin(agent)
+    trouble = list[str]()
+    revealed = {"losses": np.full(2, loss)} if rules.model.covers(Full) else {}
     player.reset(rules, seed=0)
     with np.errstate(over="call", invalid="call", call=lambda what, _: trouble.append(what)):
         for t in range(n_rounds):

@@ -1,35 +1,20 @@
 """`compare`: agents on the same losses, seed by seed."""
 
-import contextlib
-import os
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import Any, NoReturn
-
-import numpy as np
+from typing import Any
 
 from bandit_agents.agent import Agent
-from bandit_agents.bound import Bound
-from bandit_agents.compiled import CompiledAgent, is_reference
 from bandit_agents.policy import AgentPolicy
-from bandit_arena.output.results import Results, Runs
+from bandit_arena.output.results import Results
+from bandit_arena.runner.gathering import Folder, Seeds, play_all
 from bandit_arena.runner.guarding import exits_caught
-from bandit_arena.runner.job import Job
+from bandit_arena.runner.players.kinds import player_for
 from bandit_arena.runner.players.trained import Trained
-from bandit_arena.runner.recording import Piece
 from bandit_arena.runner.scored_game import ScoredGame
-from bandit_arena.runner.store import open_store
-from bandit_arena.runner.tasks import Entry, Outcome
-from bandit_envs import checks
-from bandit_envs.core.view import PlayerView
 from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.text import inert, safe_repr
 
-MAX_SEEDS = 10**6
 Agents = Sequence[Any] | Mapping[str, Any]
-Seeds = int | Iterable[int]
-Folder = str | os.PathLike[str] | None
 
 
 def compare(
@@ -59,10 +44,10 @@ def compare(
         scheduler: The address of a Dask scheduler on which to run.
     """
     scored = ScoredGame(env, RegretKind(kind, switches))
-    players = labelled(agents)
-    scored.refuse_watching(players.values())
-    entries = [enter(label, agent, scored) for label, agent in players.items()]
-    return play_entries(entries, seeds, workers, out, scheduler)[scored]
+    by_label = labelled(agents)
+    scored.refuse_watching(by_label.values())
+    players = [player_for(label, agent, scored) for label, agent in by_label.items()]
+    return play_all(players, seeds, workers, out, scheduler)[scored]
 
 
 def labelled(agents: Agents) -> dict[str, Any]:
@@ -92,125 +77,3 @@ def labelled(agents: Agents) -> dict[str, Any]:
 def own_label(agent: Any) -> str:
     with exits_caught():
         return inert(safe_repr(agent))
-
-
-def enter(label: str, agent: Any, scored: ScoredGame) -> Entry:
-    """Refuse now, before any work, an agent that cannot play this match."""
-    if isinstance(agent, Trained):
-        return Entry(label, agent.fitted(scored), scored)
-    with exits_caught():
-        agent.check_game(scored.rules)
-    agent._check_wrappers(scored.env)
-    rules = scored.rules
-    if (
-        scored.kind.name == "mixture"
-        and is_reference(agent)
-        and not agent.kernels(rules, PlayerView.empty(rules, 1)).publish
-    ):
-        raise ValueError(
-            f"Mixture regret needs a distribution, and {label} has none. Use kind='realised'."
-        )
-    return Entry(label, agent, scored)
-
-
-def seed_list(seeds: Seeds) -> list[int]:
-    if not isinstance(seeds, Iterable):
-        return list(range(checks.whole("seeds", seeds, 1, MAX_SEEDS)))
-    checks.whole(
-        "The number of seeds", len(seeds) if isinstance(seeds, Sequence) else 1, 1, MAX_SEEDS
-    )
-    listed = [checks.whole("A seed", seed) for seed in seeds]
-    if len(set(listed)) < len(listed) or not listed:
-        raise ValueError("Give each seed once: a repeated run would make the intervals too narrow.")
-    return listed
-
-
-def play_entries(
-    entries: list[Entry],
-    seeds: Seeds,
-    workers: int | None = None,
-    out: Folder = None,
-    scheduler: str | None = None,
-) -> dict[ScoredGame, Results]:
-    """Play any number of matches as one job, and return the results of each."""
-    seeds = seed_list(seeds)
-    opened = contextlib.nullcontext() if out is None else open_store(Path(out), entries, seeds)
-    with opened as store:
-        job = Job(entries, seeds, workers, store, scheduler)
-        bounds = bounds_of(job)
-        job.run()
-    if len(job.failures) == len(entries):
-        raise_failure(job.failures[entries[0]])
-    for outcome in job.failures.values():
-        warnings.warn(f"{outcome.failure} Its results are missing.", RuntimeWarning, stacklevel=3)
-    scored_games = dict.fromkeys(entry.scored for entry in entries)
-    return {scored: gather(job, scored, bounds) for scored in scored_games}
-
-
-def raise_failure(outcome: Outcome, *context: str) -> NoReturn:
-    assert outcome.failure is not None
-    error = outcome.error or RuntimeError(outcome.failure.traceback)
-    error.add_note(" ".join([f"{outcome.failure.place}.", *context]))
-    raise error
-
-
-def gather(job: Job, scored: ScoredGame, bounds: dict[Entry, Bound | None]) -> Results:
-    results = Results(
-        scored.title(), scored.kind, job.seeds, scored.checkpoints, {}, {}, scored.facts()
-    )
-    results.played_in = job.store.folder.resolve() if job.store else None
-    for entry in job.entries:
-        if entry.scored is not scored:
-            continue
-        if entry in job.failures and (failure := job.failures[entry].failure):
-            results.failures[entry.label] = failure
-        else:
-            results.runs[entry.label] = join(job.pieces[entry], job.seeds, bounds[entry])
-            results.reused += sum(len(piece.seeds) for piece in job.stored[entry])
-    return results
-
-
-def join(pieces: list[Piece], seeds: list[int], bound: Bound | None) -> Runs:
-    rows = {seed: row for row, seed in enumerate(seed for piece in pieces for seed in piece.seeds)}
-    order = [rows[seed] for seed in seeds]
-    position = {seed: i for i, seed in enumerate(seeds)}
-    first = min(pieces, key=lambda piece: position[piece.seeds[0]])
-
-    def joined(name: str) -> Any:
-        return np.concatenate([getattr(piece, name) for piece in pieces])[order]
-
-    return Runs(
-        curves=joined("curves"),
-        total_loss=joined("total_loss"),
-        gap=joined("gap"),
-        probabilities=first.probabilities,
-        shown_seed=first.seeds[0],
-        comparator=first.comparator.label,
-        certified=all(piece.certified for piece in pieces),
-        bound=bound,
-        projected=joined("projected"),
-        total_reward=joined("total_reward") if len(first.total_reward) else None,
-        rewards_changed=any(piece.rewards_changed for piece in pieces),
-    )
-
-
-def bounds_of(job: Job) -> dict[Entry, Bound | None]:
-    """Each entry's bound. An agent whose `regret_bound` raises has failed, like any other."""
-    bounds = {}
-    for entry in job.entries:
-        try:
-            with exits_caught():
-                bounds[entry] = covering_bound(entry.agent, entry.scored)
-        except Exception as error:
-            job.fail(entry, error)
-    return bounds
-
-
-def covering_bound(agent: Any, scored: ScoredGame) -> Bound | None:
-    """A theorem is about the agent's own code, on the game as its Rules describe it."""
-    if not isinstance(agent, Agent) or not scored.plain or scored.rounds != scored.rules.horizon:
-        return None
-    if type(agent).regret_bound is CompiledAgent.regret_bound and not is_reference(agent):
-        return None
-    bound = agent.regret_bound(scored.rules)
-    return bound if bound and bound.covers(scored.kind, scored.setup.adversary.adaptive) else None

@@ -9,22 +9,24 @@ from bandit_agents.agent import reset_apart
 from bandit_arena.runner.guarding import isolated
 from bandit_arena.runner.players.trained import Trained
 from bandit_arena.runner.scored_game import ScoredGame, remade
-from bandit_envs.isolation import Snapshot
+from bandit_envs.feedback.base import MODELS
+from bandit_envs.isolation.snapshot import Snapshot
+from bandit_envs.registry import GAMES, id_for
 from bandit_envs.regret.kinds import RegretKind
-from bandit_envs.rules import IDS
 
 
 def home_id(agent: Any) -> str:
     """The id that gives just the feedback that `agent` needs, and whose actions it can play."""
     if isinstance(agent, Trained):
-        return next((id for id in IDS if model_size(agent, id)), "AdversarialBandit-v0")
-    ids = [id for id, (_, feedback) in IDS.items() if feedback == agent.needs] or list(IDS)
+        return next((id for id in GAMES if model_size(agent, id)), "AdversarialBandit-v0")
+    ids = [id for id, game in GAMES.items() if game.feedback == agent.needs] or [id_for(False)]
     return max(ids, key=lambda id: progress(agent, id))
 
 
 def progress(agent: Any, id: str) -> int:
     """How many of reset and the first act succeed. An agent for other games can fail in any way."""
-    env, done = gymnasium.make(id), 0
+    env = gymnasium.make(id)
+    done = 0
     with contextlib.suppress(Exception), isolated(Snapshot([agent]), seed=0) as own:
         (player,) = own.roots
         reset_apart(player, env, seed=0)
@@ -37,14 +39,12 @@ def progress(agent: Any, id: str) -> int:
 def model_size(agent: Any, id: str) -> int | None:
     """The number of arms or dimensions at which an SB3 model fits `id`, if it does."""
     space = getattr(agent.model, "action_space", None) if isinstance(agent, Trained) else None
-    convex, feedback = IDS[id]
-    if space is None or convex != isinstance(space, gymnasium.spaces.Box):
+    game = GAMES[id]
+    if space is None:
         return None
-    size = space.shape[0] // (1 + (feedback == "two-point")) if convex else int(space.n)
+    size = int(space.n) if hasattr(space, "n") else space.shape[0] // MODELS[game.feedback].n_points
     try:
-        agent.wrapper_for(
-            ScoredGame(remade(id, **{"dim" if convex else "n_arms": size}), RegretKind())
-        )
+        agent.wrapper_for(ScoredGame(remade(id, **{game.size_keyword: size}), RegretKind()))
     except ValueError:
         return None
     return int(size)

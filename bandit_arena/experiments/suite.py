@@ -2,32 +2,40 @@
 
 import dataclasses
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from bandit_agents import AGENTS, EG, Uniform
-from bandit_arena.experiments.compare import Agents, Folder, Seeds, enter, labelled, play_entries
+from bandit_agents import AGENTS
+from bandit_agents.experts.eg import EG
+from bandit_agents.uniform import Uniform
+from bandit_arena.experiments.compare import Agents, labelled
 from bandit_arena.experiments.homes import home_id, model_size
 from bandit_arena.output import tables
-from bandit_arena.output.results import Results, reuse_of
+from bandit_arena.output.record import reuse_of
+from bandit_arena.output.results import Results
 from bandit_arena.output.statistics import mean_interval
+from bandit_arena.runner.gathering import Folder, Seeds, play_all
+from bandit_arena.runner.players.kinds import player_for
 from bandit_arena.runner.scored_game import ScoredGame, remade
 from bandit_envs import checks
+from bandit_envs.core import Arms
+from bandit_envs.registry import GAMES
 from bandit_envs.regret.kinds import RegretKind
-from bandit_envs.rules import IDS
 
 VERSION = 1  # any change to the games below makes a new version
-HORIZON, N_ARMS, DIM = 10_000, 10, 5
+HORIZON = 10_000
+SIZES = {"arms": 10, "points": 5}
 RANKING = "Leaderboard: by the worst game against a fixed comparator, best first"
 
 
 class SuiteGame(NamedTuple):
     adversary: Any
     kind: RegretKind = RegretKind()
-    domain: str = "ball"
+    keywords: Mapping[str, str] = {}
 
 
 ARM_GAMES = {
@@ -55,7 +63,7 @@ def convex_games(dim: int) -> dict[str, SuiteGame]:
         "adaptive": SuiteGame("chase"),
         "kink-trap": SuiteGame("noisy"),
         "boundary-trap": SuiteGame("rlin"),
-        "simplex": SuiteGame("linear", domain="simplex"),
+        "simplex": SuiteGame("linear", keywords={"domain": "simplex"}),
     }
 
 
@@ -97,7 +105,8 @@ class Bench:
         comes after those that played them all, and one that failed comes last. Wins, ties and
         losses count the paired differences against the other agents, in every game.
         """
-        summary, pairs = self.summary(), self.differences()
+        summary = self.summary()
+        pairs = self.differences()
         summary["id"] = summary["game"].str.split().str[0]
         rows = [
             self.standing(str(id), str(agent), games, pairs)
@@ -170,30 +179,30 @@ def bench(
         size: The number of arms or dimensions. By default the suite's, or an SB3 model's own.
         horizon: The number of rounds. With another size or horizon, the title says so.
     """
-    players = labelled([kind() for kind in AGENTS.values()] if agents is None else agents)
-    if not isinstance(players.setdefault("Uniform", Uniform()), Uniform):
+    by_label = labelled([kind() for kind in AGENTS.values()] if agents is None else agents)
+    if not isinstance(by_label.setdefault("Uniform", Uniform()), Uniform):
         raise ValueError("The label 'Uniform' is kept for the yardstick. Give your agent another.")
-    fields = fields_of(players, id)
+    fields = fields_of(by_label, id)
     sizes = {one: size or natural_size(field, one) for one, field in fields.items()}
     scored_games = {
         (one, name): scored
         for one in fields
         for name, scored in suite(one, sizes[one], horizon).items()
     }
-    entries = []
+    players = []
     refusals: dict[ScoredGame, dict[str, str]] = {scored: {} for scored in scored_games.values()}
     for (one, _), scored in scored_games.items():
         for label, agent in fields[one].items():
             try:
-                entries.append(enter(label, agent, scored))
+                players.append(player_for(label, agent, scored))
             except ValueError as error:
                 refusals[scored][label] = str(error)
-    playing = {entry.label for entry in entries}
+    playing = {player.label for player in players}
     for refused in refusals.values() if agents is not None else ():
         for label in refused.keys() - playing:  # it was asked for, and can play nothing
             raise ValueError(refused[label])
 
-    played = play_entries(entries, seeds, workers, out, scheduler)
+    played = play_all(players, seeds, workers, out, scheduler)
     standard = horizon == HORIZON and all(n == natural_size({}, one) for one, n in sizes.items())
     return Bench(
         f"The bandit-envs suite, version {VERSION}" + " (at a size of your own)" * (not standard),
@@ -207,30 +216,32 @@ def bench(
     )
 
 
+def games_of(actions: str, size: int) -> dict[str, SuiteGame]:
+    return ARM_GAMES if actions == Arms.name else convex_games(size)
+
+
 def suite(id: str, size: int, horizon: int) -> dict[str, ScoredGame]:
-    convex, scored_games = IDS[id][0], {}
-    for name, game in (convex_games(size) if convex else ARM_GAMES).items():
-        shape = {"dim": size, "domain": game.domain} if convex else {"n_arms": size}
-        scored_games[name] = ScoredGame(
-            remade(id, horizon=horizon, adversary=game.adversary, **shape), game.kind
-        )
+    scored_games = {}
+    for name, game in games_of(GAMES[id].actions, size).items():
+        keywords = {GAMES[id].size_keyword: size, "adversary": game.adversary, **game.keywords}
+        scored_games[name] = ScoredGame(remade(id, horizon=horizon, **keywords), game.kind)
     return scored_games
 
 
-def fields_of(players: dict[str, Any], id: str | None) -> dict[str, dict[str, Any]]:
+def fields_of(by_label: dict[str, Any], id: str | None) -> dict[str, dict[str, Any]]:
     """The agents that play each id."""
     if id is not None:
-        return {checks.one_of("id", id, IDS): players}
-    fields: dict[str, dict[str, Any]] = {one: {} for one in IDS}
-    for label, agent in players.items():
-        if label != "Uniform" or len(players) == 1:
+        return {checks.one_of("id", id, GAMES): by_label}
+    fields: dict[str, dict[str, Any]] = {one: {} for one in GAMES}
+    for label, agent in by_label.items():
+        if label != "Uniform" or len(by_label) == 1:
             fields[home_id(agent)][label] = agent
         if type(agent) is EG:  # it has a second home, on the simplex
             fields["OnlineConvex-v0"][label] = agent
-    return {one: field | {"Uniform": players["Uniform"]} for one, field in fields.items() if field}
+    return {one: field | {"Uniform": by_label["Uniform"]} for one, field in fields.items() if field}
 
 
 def natural_size(field: dict[str, Any], id: str) -> int:
     """The suite's size, unless an SB3 model was built for another."""
     own = (model_size(agent, id) for agent in field.values())
-    return next(filter(None, own), DIM if IDS[id][0] else N_ARMS)
+    return next(filter(None, own), SIZES[GAMES[id].actions])

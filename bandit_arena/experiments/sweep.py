@@ -10,23 +10,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from bandit_agents.agent import Agent, label_of, with_options
-from bandit_arena.experiments.compare import (
-    Agents,
-    Folder,
-    Seeds,
-    enter,
-    labelled,
-    own_label,
-    play_entries,
-)
+from bandit_agents.agent import Agent
+from bandit_agents.options import label_of, with_options
+from bandit_arena.experiments.compare import Agents, labelled, own_label
 from bandit_arena.output import tables
-from bandit_arena.output.results import Results, reuse_of
+from bandit_arena.output.record import reuse_of
+from bandit_arena.output.results import Results
 from bandit_arena.output.statistics import mean_interval
+from bandit_arena.runner.gathering import Folder, Seeds, play_all
+from bandit_arena.runner.players.kinds import player_for
 from bandit_arena.runner.scored_game import ScoredGame, remade
 from bandit_envs import checks
 from bandit_envs.arrays import Floats
-from bandit_envs.game.spec import KEYWORDS
 from bandit_envs.regret.kinds import RegretKind
 
 if TYPE_CHECKING:
@@ -63,7 +58,8 @@ class Sweep:
         The 95% interval measures the noise of the seeds, and not how well a power law fits.
         The slope is NaN unless every mean is positive.
         """
-        fits, summary = {}, self.summary()
+        fits = {}
+        summary = self.summary()
         for label in dict.fromkeys(summary["agent"]):
             regrets = [results.regret.get(label) for results in self.results.values()]
             complete = all(regret is not None for regret in regrets)
@@ -113,7 +109,8 @@ def growth(values: Floats, regrets: Floats) -> tuple[float, float, float]:
     if values.min() <= 0 or regrets.mean(0).min() <= 0:
         return np.nan, np.nan, np.nan
     x = np.log(values) - np.log(values).mean()
-    weights, means = x / (x @ x), regrets.mean(0)
+    weights = x / (x @ x)
+    means = regrets.mean(0)
     slope = float(np.log(means) @ weights)
     # To first order, the slope's error is the mean of these terms: one for each seed.
     _, low, high = mean_interval((regrets / means - 1) @ weights)
@@ -140,25 +137,27 @@ def sweep(
             hyper-parameter, such as "eta", which goes to every agent that takes it.
         values: At least two numbers.
     """
-    players, regret = labelled(agents), RegretKind(kind, switches)
+    by_label = labelled(agents)
+    regret = RegretKind(kind, switches)
     numbers = (checks.real("A value to sweep", value) for value in values)
     listed = sorted(int(number) if number.is_integer() else number for number in numbers)
     if len(set(listed)) < max(len(listed), 2):
         raise ValueError(f"A sweep needs at least two values, all different, but got {listed}.")
     base = ScoredGame(env, regret)
-    base.refuse_watching(players.values())
-    check_parameter(over, base, players)
+    base.refuse_watching(by_label.values())
+    check_parameter(over, base, by_label)
     if not game_changes(over, 0, base):  # a label must not show a value that the sweep replaces
         names = [
             label_of(one, over) if isinstance(one, Agent) and label == own_label(one) else label
-            for label, one in players.items()
+            for label, one in by_label.items()
         ]
         if len(set(names)) < len(names):
             raise ValueError(
                 f"Some agents differ only in {over}, which the sweep sets. Give just one."
             )
-        players = dict(zip(names, players.values(), strict=True))
-    entries, scored_games = [], {}
+        by_label = dict(zip(names, by_label.values(), strict=True))
+    players = []
+    scored_games = {}
     for value in listed:
         changes = game_changes(over, value, base)
         scored_games[value] = scored = ScoredGame(
@@ -169,14 +168,16 @@ def sweep(
                 f"A TimeLimit ends each episode after {scored.rounds:,} rounds, so a horizon of "
                 f"{value:,} would not be played out. Make the env without max_episode_steps."
             )
-        for label, agent in players.items():
+        for label, agent in by_label.items():
             retuned = not changes and over in hyper_parameters(agent)
-            entries.append(
-                enter(label, with_options(agent, **{over: value}) if retuned else agent, scored)
+            players.append(
+                player_for(
+                    label, with_options(agent, **{over: value}) if retuned else agent, scored
+                )
             )
-    played = play_entries(entries, seeds, workers, out, scheduler)
+    played = play_all(players, seeds, workers, out, scheduler)
     results = {value: played[scored] for value, scored in scored_games.items()}
-    unaffected = [label for label, one in players.items() if over not in hyper_parameters(one)]
+    unaffected = [label for label, one in by_label.items() if over not in hyper_parameters(one)]
     of_the_game = bool(game_changes(over, 0, base))
     return Sweep(base.title(without=over), over, results, () if of_the_game else tuple(unaffected))
 
@@ -184,17 +185,17 @@ def sweep(
 def game_changes(over: str, value: float, base: ScoredGame) -> dict[str, Any]:
     """The env's keywords that set the parameter, if it is the game's rather than an agent's."""
     if over.startswith("adversary."):
-        return {"adversary": base.setup.adversary.to_dict() | {over.partition(".")[2]: value}}
+        return {"adversary": base.spec.adversary.to_dict() | {over.partition(".")[2]: value}}
     return {over: value} if over in SIZES else {}
 
 
-def check_parameter(over: str, base: ScoredGame, players: dict[str, Any]) -> None:
-    known = [name for name in KEYWORDS[base.rules.convex] if name in SIZES]
-    if dataclasses.is_dataclass(base.setup.adversary):
+def check_parameter(over: str, base: ScoredGame, by_label: dict[str, Any]) -> None:
+    known = [name for name in base.spec.game_type.defaults if name in SIZES]
+    if dataclasses.is_dataclass(base.spec.adversary):
         known += [
-            f"adversary.{one.name}" for one in dataclasses.fields(base.setup.adversary) if one.init
+            f"adversary.{one.name}" for one in dataclasses.fields(base.spec.adversary) if one.init
         ]
-    known += [name for agent in players.values() for name in hyper_parameters(agent)]
+    known += [name for agent in by_label.values() for name in hyper_parameters(agent)]
     checks.one_of("parameter to sweep", over, dict.fromkeys(known))
 
 

@@ -3,9 +3,10 @@
 import textwrap
 import zlib
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
@@ -13,13 +14,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from bandit_agents import AGENTS
-from bandit_arena.output.results import Results, Runs
+from bandit_arena.output.record import Record, Runs
 from bandit_arena.output.statistics import mean_interval
 from bandit_arena.output.tables import shown
 from bandit_envs.rendering.fonts import choose_fonts, drawable
-
-if TYPE_CHECKING:
-    from bandit_arena.experiments.sweep import Sweep
 
 # The colour-blind safe palettes of Okabe and Ito, and of Paul Tol.
 COLOURS = (
@@ -77,7 +75,7 @@ def finish(ax: Axes, title: str, handles: list[Any], labels: list[str]) -> Axes:
     return ax
 
 
-def regret_label(results: Results) -> str:
+def regret_label(results: Record) -> str:
     n = len(results.seeds)
     evidence = f"mean of {n} seeds, 95% band" if n > 1 else "one seed"
     doubt = "" if all(runs.certified for runs in results.runs.values()) else ", uncertified"
@@ -93,10 +91,12 @@ def legend_entry(label: str, runs: Runs) -> str:
     return ", ".join(parts)
 
 
-def plot_regret(results: Results, ax: Axes) -> Axes:
+def plot_regret(results: Record, ax: Axes) -> Axes:
     """No limit is fixed and no line starts at 0, so that the axes can be made logarithmic."""
-    palette, rounds = colours(results.runs), results.rounds
-    handles, labels = [], []
+    palette = colours(results.runs)
+    rounds = results.rounds
+    handles = []
+    labels = []
     for label, runs in results.runs.items():
         mean, low, high = mean_interval(runs.curves)
         marker = "o" if len(rounds) == 1 else ""
@@ -125,9 +125,10 @@ def plot_regret(results: Results, ax: Axes) -> Axes:
     return finish(ax, results.title, handles, labels)
 
 
-def plot_spread(results: Results, ax: Axes) -> Axes:
+def plot_spread(results: Record, ax: Axes) -> Axes:
     """Final regret, seed by seed."""
-    palette, jitter = colours(results.runs), np.random.default_rng(0)
+    palette = colours(results.runs)
+    jitter = np.random.default_rng(0)
     for row, (label, regret) in enumerate(results.regret.items()):
         shown = regret[:300]
         ax.plot(
@@ -155,18 +156,17 @@ def plot_spread(results: Results, ax: Axes) -> Axes:
     return finish(ax, results.title, [], [])
 
 
-def plot_probabilities(results: Results, agents: list[str], figure: Figure) -> None:
+def plot_probabilities(results: Record, agents: list[str], figure: Figure) -> None:
     """For each agent, one run's distribution over the arms as a heat map against the round."""
-    names, columns = results.game["labels"], min(len(agents), 2)
+    names = results.game["labels"]
+    columns = min(len(agents), 2)
     top = max(results.runs[label].probabilities.max() for label in agents)
     # With many arms most probabilities are tiny, and a linear scale would show a blank.
     norm = Normalize(0, 1) if len(names) <= NAMED_ARMS else PowerNorm(0.5, 0, top)
     ticks = range(0, len(names), -(-len(names) // NAMED_ARMS))
     for i, label in enumerate(agents):
-        ax, runs = (
-            figure.add_subplot(-(-len(agents) // columns), columns, i + 1),
-            results.runs[label],
-        )
+        ax = figure.add_subplot(-(-len(agents) // columns), columns, i + 1)
+        runs = results.runs[label]
         extent = (0, results.rounds[len(runs.probabilities) - 1], len(names) - 0.5, -0.5)
         image = ax.imshow(
             runs.probabilities.T, "Blues", norm, aspect="auto", interpolation="none", extent=extent
@@ -183,11 +183,25 @@ def plot_probabilities(results: Results, agents: list[str], figure: Figure) -> N
     choose_fonts(figure)
 
 
-def plot_sweep(sweep: "Sweep", ax: Axes) -> Axes:
-    table, fits = sweep.summary().dropna(subset="mean"), sweep.exponents()
-    palette, handles, labels = colours(fits.index), [], []
+class Swept(Protocol):
+    title: str
+    over: str
+    results: Any
+    unaffected: tuple[str, ...]
+
+    def summary(self) -> pd.DataFrame: ...
+    def exponents(self) -> pd.DataFrame: ...
+
+
+def plot_sweep(sweep: Swept, ax: Axes) -> Axes:
+    table = sweep.summary().dropna(subset="mean")
+    fits = sweep.exponents()
+    palette = colours(fits.index)
+    handles = []
+    labels = []
     for label, rows in table.groupby("agent", sort=False):
-        x, fit = rows[sweep.over], fits.loc[str(label)]
+        x = rows[sweep.over]
+        fit = fits.loc[str(label)]
         if label in sweep.unaffected:
             handles += ax.plot(x, rows["mean"], ":", color=palette[str(label)])
             labels.append(f"{label!s}: for reference (it has no {sweep.over})")

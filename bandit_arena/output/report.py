@@ -4,7 +4,7 @@ import base64
 import io
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bandit_arena.output import plots, tables
-from bandit_arena.output.results import Results
+from bandit_arena.output.record import Record
 from bandit_arena.output.writing import write_atomically
 from bandit_envs.text import inert
 
@@ -29,7 +29,7 @@ SERIAL_SECTIONS = 4  # with more, drawing repays starting other processes
 def write_report(
     folder: Path,
     title: str,
-    sections: dict[str, Results],
+    sections: Mapping[str, Record],
     exports: dict[str, pd.DataFrame],
     overview: dict[str, pd.DataFrame] | None = None,
     headline: Callable[[Axes], Any] | None = None,
@@ -89,18 +89,18 @@ def write_report(
     return folder / "report.html"
 
 
-def refuse_to_lose(folder: Path, new: dict[str, Results]) -> None:
+def refuse_to_lose(folder: Path, new: Mapping[str, Record]) -> None:
     """A report may replace another only if it holds all of that one's runs."""
     for path in folder.glob("*results.npz"):
         now = new.get(path.name)
-        if now is None or not holds(now, Results.load(path), now.played_in == folder.resolve()):
+        if now is None or not holds(now, Record.load(path), now.played_in == folder.resolve()):
             raise FileExistsError(
                 f"{folder} holds the report of another experiment, or of other data or code. "
                 "Choose another folder, or delete that one."
             )
 
 
-def holds(new: Results, old: Results, resumed: bool) -> bool:
+def holds(new: Record, old: Record, resumed: bool) -> bool:
     """If `new` was `resumed` in this folder, an agent's old runs were deleted to replace them."""
     if (old.title, old.game, old.kind) != (new.title, new.game, new.kind):
         return False
@@ -114,7 +114,8 @@ def holds(new: Results, old: Results, resumed: bool) -> bool:
     same_seeds = [rows[seed] for seed in old.seeds]
     for label, before in old.runs.items():
         for name in ("curves", "total_loss"):
-            then, now = getattr(before, name), getattr(new.runs[label], name)[same_seeds]
+            then = getattr(before, name)
+            now = getattr(new.runs[label], name)[same_seeds]
             if np.abs(now - then).max() > 1e-7 * np.abs(then).max():  # more than a solver's gap
                 return False
     return True
@@ -129,7 +130,7 @@ def refuse_to_overwrite(folder: Path, stems: set[str]) -> None:
             raise FileExistsError(f"The report would overwrite {path}. Choose another folder.")
 
 
-def leaderboard(results: Results, summary: pd.DataFrame, name: str) -> pd.DataFrame:
+def leaderboard(results: Record, summary: pd.DataFrame, name: str) -> pd.DataFrame:
     own = (
         summary[summary["game"] == name].drop(columns="game")
         if "game" in summary
@@ -147,7 +148,7 @@ def new_figure(width: float = 7.5, height: float = 4.2) -> Figure:
     return Figure(figsize=(width, height), dpi=130, layout="constrained")
 
 
-def figures(results: Results) -> Iterator[tuple[str, str, Figure]]:
+def figures(results: Record) -> Iterator[tuple[str, str, Figure]]:
     """(file name, caption, figure) for each figure of one game."""
     if not results.runs:
         return
@@ -168,7 +169,7 @@ def figures(results: Results) -> Iterator[tuple[str, str, Figure]]:
         yield "probabilities", "Action probabilities over time, in one run", figure
 
 
-def write_figures(results: Results, prefix: str) -> list[tuple[str, str]]:
+def write_figures(results: Record, prefix: str) -> list[tuple[str, str]]:
     return [
         (caption, write_figure(Path(prefix + stem), figure))
         for stem, caption, figure in figures(results)

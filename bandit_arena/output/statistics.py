@@ -10,6 +10,7 @@ from bandit_envs.arrays import Floats
 
 def mean_interval(values: Floats) -> tuple[Any, Any, Any]:
     """The mean along the first axis, and its 95% Student's t interval: NaN for a single seed."""
-    n, mean = len(values), values.mean(0)
+    n = len(values)
+    mean = values.mean(0)
     half = stdtrit(n - 1, 0.975) * values.std(0, ddof=1) / np.sqrt(n) if n > 1 else np.nan
     return mean, mean - half, mean + half

@@ -6,46 +6,39 @@ the clock, or state kept in a file.
 
 import numpy as np
 
-from bandit_agents.compiled import is_reference
-from bandit_arena.runner.players.trained import Trained
-from bandit_arena.runner.recording import Piece
-from bandit_arena.runner.tasks import Entry, Task
+from bandit_arena.runner.players.player import Player
+from bandit_arena.runner.players.recording import Piece
+from bandit_arena.runner.tasks import Task
 from bandit_envs.arrays import Floats
-
-REPLAYED_ROUNDS = 2**14  # a run is replayed for this long, or a tenth of all the work if longer
-REPLAYED_BY_A_MODEL = 2**10  # for which one seed costs as much as a batch
 
 
 class NotRepeatable(ValueError):
     """The runs depend on something besides their seeds, or do not depend on their seeds."""
 
 
-def replay_of(entry: Entry, seed: int, n_seeds: int) -> Task:
-    scored = entry.scored
-    if isinstance(entry.agent, Trained):
-        wanted = REPLAYED_BY_A_MODEL
-    else:
-        wanted = max(REPLAYED_ROUNDS, scored.rounds * n_seeds // 10)
+def replay_of(player: Player, seed: int, n_seeds: int) -> Task:
+    scored = player.scored
+    wanted = player.replayed_rounds(n_seeds)
     rounds = scored.checkpoints[scored.checkpoints >= min(wanted, scored.rounds)][0]
-    return Task(entry, [seed], int(rounds), replay=True)
+    return Task(player, [seed], int(rounds), replay=True)
 
 
-def parting(entry: Entry, piece: Piece, trace: Floats) -> int | None:
+def parting(player: Player, piece: Piece, trace: Floats) -> int | None:
     """The checkpoint by which a replay had left the first run of `piece`, if it did."""
     apart = ~np.isclose(trace, piece.trace[: len(trace)], rtol=1e-10, atol=0)
-    return int(entry.scored.checkpoints[apart.argmax()]) if apart.any() else None
+    return int(player.scored.checkpoints[apart.argmax()]) if apart.any() else None
 
 
-def suspects(entry: Entry) -> list[str]:
+def suspects(player: Player) -> list[str]:
     """Whose code is a user's, among the agent, the adversary and the wrappers."""
-    names = [] if is_reference(entry.agent) else [entry.label]
-    if not entry.scored.compiled:
-        names.append(f"The adversary {entry.scored.setup.adversary}")
-    return names + [f"The wrapper {name}" for name in entry.scored.wrapper_names]
+    names = [player.label] if player.is_users else []
+    if not player.scored.compiled:
+        names.append(f"The adversary {player.scored.spec.adversary}")
+    return names + [f"The wrapper {name}" for name in player.scored.wrapper_names]
 
 
-def unrepeatable(entry: Entry, seed: int, round: int) -> NotRepeatable:
-    culprits = " or ".join(suspects(entry)).replace(" or The ", " or the ")
+def unrepeatable(player: Player, seed: int, round: int) -> NotRepeatable:
+    culprits = " or ".join(suspects(player)).replace(" or The ", " or the ")
     return NotRepeatable(
         f"Seed {seed} was played twice, and the two runs differed by round {round}. {culprits} "
         "depends on something besides the seed: the clock, the system's randomness, or state that "
@@ -54,12 +47,12 @@ def unrepeatable(entry: Entry, seed: int, round: int) -> NotRepeatable:
     )
 
 
-def shared_generator(entry: Entry, pieces: list[Piece]) -> NotRepeatable | None:
+def shared_generator(player: Player, pieces: list[Piece]) -> NotRepeatable | None:
     """The error, if the agent draws from a generator that starts alike on every seed."""
     if len(pieces) < 2 or not set.intersection(*(set(piece.drawn_from) for piece in pieces)):
         return None
     return NotRepeatable(
-        f"{entry.label} draws from a generator with a fixed seed, so its runs are not independent "
+        f"{player.label} draws from a generator with a fixed seed, so its runs are not independent "
         "and their interval would be too narrow. Draw from self.rng, or seed your generator or "
         "inner agent with int(self.rng.integers(2**32))."
     )

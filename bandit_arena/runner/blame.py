@@ -1,47 +1,20 @@
 """Says whose code an error came from, and from which line."""
 
-import dataclasses
+import importlib
 import traceback
 from pathlib import Path
 
 import gymnasium
 
-import bandit_agents
-import bandit_envs
+from bandit_arena.output.failure import Failure
 from bandit_envs.adversaries import custom, functions
 from bandit_envs.envs.single import GameEnv
-from bandit_envs.inspection.origins import is_library_file
+from bandit_envs.inspection.origins import OUR_PACKAGES, is_library_file
 from bandit_envs.rules import Rules
-from bandit_envs.text import inert
+from bandit_envs.wrappers.regret import RegretWrapper
 
-OURS = [Path(bandit_envs.__path__[0]), Path(bandit_agents.__path__[0]), Path(__file__).parents[1]]
+OUR_FOLDERS = [Path(importlib.import_module(package).__path__[0]) for package in OUR_PACKAGES]
 ADVERSARYS_FILES = (custom.__file__, functions.__file__)  # all of its code is called from these
-
-
-@dataclasses.dataclass(frozen=True)
-class Failure:
-    """Why an agent has no results. `round` counts from 0.
-
-    Attributes:
-        culprit: The adversary or the wrapper whose code failed, unless it was the agent's own.
-    """
-
-    agent: str
-    seed: int
-    round: int
-    message: str
-    traceback: str = ""
-    culprit: str = ""
-
-    @property
-    def place(self) -> str:
-        where = f"on seed {self.seed} in round {self.round}"
-        if self.culprit:
-            return inert(f"{self.culprit} failed {where}, against {self.agent}")
-        return inert(f"{self.agent} failed {where}")
-
-    def __str__(self) -> str:
-        return f"{self.place}: {inert(self.message)}"
 
 
 def failure_from(error: Exception, agent: str, adversary: str, seed: int, round: int) -> Failure:
@@ -51,7 +24,7 @@ def failure_from(error: Exception, agent: str, adversary: str, seed: int, round:
     culprit = ""
     if any(frame.f_code.co_filename in ADVERSARYS_FILES for frame in frames):
         culprit = f"The adversary {adversary}"
-    elif callers and not type(callers[-1]).__module__.startswith("bandit_envs."):
+    elif callers and type(callers[-1]) not in (GameEnv, RegretWrapper):
         culprit = f"The wrapper {type(callers[-1]).__name__}"
     text = "".join(traceback.format_exception(error))
     return Failure(agent, seed, round, described(error), text, culprit)
@@ -70,6 +43,10 @@ def users_line(error: BaseException) -> str:
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         path = Path(frame.filename)
         compiled = path.suffix in (".pyx", ".pxi")  # a library's, with no folder to show it
-        if not (compiled or is_library_file(frame.filename) or any(map(path.is_relative_to, OURS))):
+        if not (
+            compiled
+            or is_library_file(frame.filename)
+            or any(map(path.is_relative_to, OUR_FOLDERS))
+        ):
             return f" ({path.name}, line {frame.lineno})"
     return ""

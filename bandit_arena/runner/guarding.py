@@ -7,11 +7,11 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from bandit_envs.engine.randomness import Stream, seed_keys, stream
+from bandit_envs.engine import Stream, seed_keys, stream
 from bandit_envs.inspection.generators import global_generators_kept, seed_global_generators
-from bandit_envs.isolation import Isolated, Snapshot
 from bandit_envs.isolation.copies import explain_read_only
-from bandit_envs.isolation.isolated import TURN
+from bandit_envs.isolation.isolated import TURN, Isolated
+from bandit_envs.isolation.snapshot import Snapshot
 
 
 class TriedToExit(RuntimeError):

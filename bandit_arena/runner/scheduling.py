@@ -9,12 +9,10 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import cloudpickle
 import joblib
 
-from bandit_arena.runner.players.loops import Progress
-from bandit_arena.runner.players.trained import Trained
-from bandit_arena.runner.tasks import Entry, Outcome, Task, perform, perform_remotely
+from bandit_arena.runner.players.player import Player, Progress
+from bandit_arena.runner.tasks import Outcome, Task, perform, perform_remotely
 from bandit_envs.lazy import extra
 
 WORTH_PROCESSES = 5.0  # seconds of plain Python that repay starting workers
@@ -27,9 +25,11 @@ class Schedule:
     def __init__(
         self, tasks: list[Task], workers: int, finish: Callable[[Task, Outcome], None]
     ) -> None:
-        self.tasks, self.workers, self._finish = tasks, workers, finish
+        self.tasks = tasks
+        self.workers = workers
+        self._finish = finish
         self.stop = threading.Event()
-        self.failed: set[Entry] = set()
+        self.failed: set[Player] = set()
         self.running: dict[Progress, Task] = {}
         self.finished_work = 0
 
@@ -38,11 +38,11 @@ class Schedule:
             if "dask" in type(joblib.parallel.get_active_backend()[0]).__module__:
                 self.run_in_processes(self.tasks, -1)
             else:
-                self.run_on_threads([task for task in self.tasks if task.entry.threaded])
-                self.run_python([task for task in self.tasks if not task.entry.threaded])
+                self.run_on_threads([task for task in self.tasks if task.player.threaded])
+                self.run_python([task for task in self.tasks if not task.player.threaded])
 
     def perform(self, task: Task) -> Outcome:
-        if task.entry in self.failed:
+        if task.player in self.failed:
             return Outcome([])
         progress = Progress(self.stop)
         self.running[progress] = task
@@ -54,7 +54,7 @@ class Schedule:
     def finish(self, task: Task, outcome: Outcome) -> None:
         self.finished_work += task.work
         if outcome.failure:
-            self.failed.add(task.entry)
+            self.failed.add(task.player)
         self._finish(task, outcome)
 
     def run_on_threads(self, tasks: list[Task]) -> None:
@@ -80,18 +80,18 @@ class Schedule:
             # The quicker of the last two tasks, since a first one may have had to compile.
             slow = len(paces) >= 2 and min(paces[-2:]) * remaining > WORTH_PROCESSES
             if slow and self.workers > 1 and i + 1 < len(tasks):
-                self.spread_out(tasks[i:], {task.entry for task in tasks[:i]})
+                self.spread_out(tasks[i:], {task.player for task in tasks[:i]})
                 return
             start = time.perf_counter()
             self.finish(task, self.perform(task))
             paces.append((time.perf_counter() - start) / task.work)
             remaining -= task.work
 
-    def spread_out(self, tasks: list[Task], begun: set[Entry]) -> None:
-        portable = {entry: can_travel(entry) for entry in {task.entry for task in tasks}}
+    def spread_out(self, tasks: list[Task], begun: set[Player]) -> None:
+        portable = {player: player.can_travel() for player in {task.player for task in tasks}}
         # A run and its replay are played one here and one there, to show that it makes no odds.
         staying = [
-            not portable[one.entry] or (one.replay and one.entry not in begun) for one in tasks
+            not portable[one.player] or (one.replay and one.player not in begun) for one in tasks
         ]
         if not all(staying):
             self.run_in_processes(
@@ -104,7 +104,7 @@ class Schedule:
         calls = (
             joblib.delayed(perform_remotely)(number, task)
             for number, task in enumerate(tasks)
-            if task.entry not in self.failed
+            if task.player not in self.failed
         )
         parallel = joblib.Parallel(workers, return_as="generator_unordered", max_nbytes=None)
         for number, outcome in parallel(calls):
@@ -140,18 +140,6 @@ class Schedule:
                     for progress, task in self.running.copy().items()
                 )
                 shown.update(bar, completed=self.finished_work + begun)
-
-
-def can_travel(entry: Entry) -> bool:
-    if isinstance(entry.agent, Trained):  # PyTorch has threads of its own
-        return False
-    if entry.snapshot.logs:  # another process would fill its own
-        return False
-    try:
-        cloudpickle.dumps(entry)
-    except Exception:  # a user's object can refuse in any way
-        return False
-    return True
 
 
 @contextlib.contextmanager

@@ -8,15 +8,16 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from bandit_envs.adversaries import Custom
+from bandit_envs.adversaries.custom import Custom
 from bandit_envs.arrays import Ints
 from bandit_envs.engine import Program
-from bandit_envs.envs.single import GameEnv, game_of, unknown_wrappers, wrappers_of
+from bandit_envs.envs.single import GameEnv, game_of
 from bandit_envs.game.batch import GameBatch
-from bandit_envs.isolation import Snapshot
+from bandit_envs.isolation.snapshot import Snapshot
 from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.regret.ledger import Ledger
 from bandit_envs.text import inert
+from bandit_envs.wrappers.chain import unknown_wrappers, wrappers_of
 from bandit_envs.wrappers.regret import Probabilities, RegretWrapper
 
 
@@ -34,8 +35,11 @@ class ScoredGame:
     def __init__(self, env: Any, kind: RegretKind, variant: str = "") -> None:
         self.variant = variant  # tells apart matches that differ only in their agents' settings
         self.env = gymnasium.make(env) if isinstance(env, str) else env
-        game, wrappers = game_of(self.env), wrappers_of(self.env)
-        self.setup, self.rules, self.kind = game.setup, game.rules, kind
+        game = game_of(self.env)
+        wrappers = wrappers_of(self.env)
+        self.spec = game.game_spec
+        self.rules = game.rules
+        self.kind = kind
         limits = [
             one._max_episode_steps
             for one in wrappers
@@ -43,10 +47,10 @@ class ScoredGame:
         ]
         self.rounds: int = min([self.rules.known("horizon"), *limits])
         self.wrapper_names = [type(one).__name__ for one in unknown_wrappers(self.env)]
-        if type(game).__module__ != GameEnv.__module__:
+        if type(game) is not GameEnv:
             self.wrapper_names.append(type(game).__name__)
         self.plain = not self.wrapper_names
-        sample = GameBatch(self.setup, np.zeros(1, np.uint64))
+        sample = GameBatch(self.spec, np.zeros(1, np.uint64))
         self.compiled = Program(sample.stages).compiled
         self.checkpoints: Ints = Ledger(sample, kind).checkpoints(self.rounds)
         if self.plain:  # the caller's wrappers may hold open files, which cannot be copied
@@ -57,7 +61,7 @@ class ScoredGame:
 
     def users_objects(self) -> list[Any]:
         """The env, and then whatever in it is a user's code."""
-        adversary = self.setup.adversary
+        adversary = self.spec.adversary
         return [self.env, adversary.deal] if isinstance(adversary, Custom) else [self.env]
 
     def refuse_watching(self, agents: Iterable[Any]) -> None:
@@ -66,7 +70,7 @@ class ScoredGame:
         for agent in agents:
             if id(agent) in held:
                 raise ValueError(
-                    f"The adversary {self.setup.adversary} uses the agent {agent} itself, and the "
+                    f"The adversary {self.spec.adversary} uses the agent {agent} itself, and the "
                     "arena plays only copies of that. Give it the past actions alone, or an agent "
                     "of its own to simulate; to let it watch, play in your own loop."
                 )
@@ -79,7 +83,7 @@ class ScoredGame:
             parts.append(wrapper._cached_spec)
             if isinstance(wrapper, RegretWrapper):
                 parts += wrapper._books or ()
-        return parts if isinstance(self.setup.adversary, Custom) else [*parts, self.setup]
+        return parts if isinstance(self.spec.adversary, Custom) else [*parts, self.spec]
 
     def tracked(self, env: Any, probabilities: Probabilities = None) -> RegretWrapper:
         """Make a run's own copy of the env have one `RegretWrapper`: outermost, of this kind."""
@@ -92,36 +96,28 @@ class ScoredGame:
     @property
     def cells(self) -> int:
         """Roughly how many numbers one run works on in each round."""
-        replayed = self.kind.name == "policy" and self.setup.adversary.adaptive
+        replayed = self.kind.name == "policy" and self.spec.adversary.adaptive
         return self.rules.size * (
             self.rules.size if replayed else 1 + min(self.kind.switches or 0, self.rounds)
         )
 
     def facts(self) -> dict[str, Any]:
         """The game in JSON-plain form. Data and Python adversaries go by name alone."""
-        rules, adversary = self.rules, self.setup.adversary
-        size = (
-            {"n_arms": rules.size} if rules.domain is None else {"domain": rules.domain.to_dict()}
-        )
-        spec = adversary.to_dict() if dataclasses.is_dataclass(adversary) else str(adversary)
-        keywords = size | {"horizon": rules.horizon, "adversary": spec}
-        return {"id": rules.id, "keywords": keywords, "labels": list(self.setup.labels)}
+        rules = self.rules
+        adversary = self.spec.adversary
+        named = adversary.to_dict() if dataclasses.is_dataclass(adversary) else str(adversary)
+        keywords = rules.actions.keywords() | {"horizon": rules.horizon, "adversary": named}
+        return {"id": rules.id, "keywords": keywords, "labels": list(self.spec.labels)}
 
     def title(self, without: str = "") -> str:
         """The game in a line, leaving out the keyword `without`."""
-        rules, adversary = self.rules, str(self.setup.adversary)
-        parts = {
-            "adversary": adversary.partition("(")[0]
-            if without.startswith("adversary.")
-            else adversary
-        }
-        if rules.domain is None:
-            parts["n_arms"] = f"K={rules.size}"
-        else:
-            parts |= {"domain": rules.domain.name, "dim": f"dim={rules.size}"}
-        parts["horizon"] = f"T={self.rounds:,}" + f" of {rules.horizon:,}" * (
-            self.rounds != rules.horizon
-        )
+        rules = self.rules
+        parts = {"adversary": str(self.spec.adversary), **rules.actions.titles()}
+        if without.startswith("adversary."):
+            parts["adversary"] = parts["adversary"].partition("(")[0]
+        parts["horizon"] = f"T={self.rounds:,}"
+        if self.rounds != rules.horizon:
+            parts["horizon"] += f" of {rules.horizon:,}"
         if self.wrapper_names:
             parts["wrappers"] = f"under {' and '.join(self.wrapper_names)}"
         line = ", ".join(text for name, text in parts.items() if name != without)

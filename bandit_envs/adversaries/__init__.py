@@ -1,21 +1,19 @@
 """The adversaries, and how a name, a dict, a function or an object becomes one."""
 
-import importlib
 from typing import Any
 
 from bandit_envs import checks
-from bandit_envs.adversaries.arms import adaptive, bernoulli, killers  # noqa: F401
+from bandit_envs.adversaries.arms import adaptive, bernoulli, killers
 from bandit_envs.adversaries.base import NAMED, Adversary
-from bandit_envs.adversaries.convex import chase, fixed, moving  # noqa: F401
+from bandit_envs.adversaries.convex import chase, fixed, moving
 from bandit_envs.adversaries.custom import Custom
+from bandit_envs.adversaries.recorded.portfolio import Portfolio
+from bandit_envs.adversaries.recorded.prediction import Forecasts, Supervised
+from bandit_envs.adversaries.recorded.table import Table
+from bandit_envs.registry import id_for
 
-__all__ = ["DATA", "NAMED", "Adversary", "Custom", "data_class", "make_adversary"]
-
-DATA = ("table", "portfolio", "forecasts", "supervised")
-
-
-def data_class(name: str) -> Any:
-    return getattr(importlib.import_module("bandit_envs"), name.capitalize())
+DATA = {kind.name: kind for kind in (Table, Portfolio, Forecasts, Supervised)}
+SHIPPED = tuple(NAMED)  # without any that other code adds later
 
 
 def make_adversary(spec: Any, convex: bool) -> Adversary:
@@ -31,15 +29,13 @@ def make_adversary(spec: Any, convex: bool) -> Adversary:
         if not isinstance(name, str) or name not in NAMED:
             fitting = [name for name, kind in NAMED.items() if kind.plays(convex)]
             checks.one_of("adversary", name, [*fitting, *DATA])
-        adversary = checks.construct(data_class(name) if name in DATA else NAMED[name], options)
+        adversary = checks.construct(DATA.get(name) or NAMED[name], options)
     else:
         raise ValueError(
             "adversary must be a name, a dict with a name, a function or an object such as "
             f"Table(losses), but got a {type(spec).__name__}."
         )
     if not adversary.plays(convex):
-        game, id = (
-            ("games of arms", "AdversarialBandit") if convex else ("convex games", "ConvexBandit")
-        )
-        raise ValueError(f"{adversary} plays only {game}. Use an id such as {id}-v0.")
+        games = "games of arms" if convex else "convex games"
+        raise ValueError(f"{adversary} plays only {games}. Use an id such as {id_for(not convex)}.")
     return adversary

@@ -1,22 +1,17 @@
 """What an adversary is."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
+from typing import Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
 
 import numpy as np
 
 from bandit_envs import checks
+from bandit_envs.adversaries.functions import LossFunctions
 from bandit_envs.arrays import Ints, Keys, zeros
-from bandit_envs.core.families import LossFamily
-from bandit_envs.core.view import Losses, PlayerView
+from bandit_envs.core import Action, Losses, LossFamily
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
-
-if TYPE_CHECKING:
-    from bandit_envs.adversaries.functions import LossFunctions
 
 MAX_PHASES = 10**5
 
@@ -24,14 +19,14 @@ MAX_PHASES = 10**5
 class AdversaryStages(NamedTuple):
     """An adversary at work on one batch of runs."""
 
-    deal: Sequence[Stage]  # fill the dealt row; they never see the view
+    deal: Sequence[Stage]  # fill the dealt row; they never see the action
     expected: Losses | None = None  # the row's mean, where it is known
     watch: Sequence[Stage] = ()  # after the round, an adaptive adversary notes the action
     functions: LossFunctions | None = None  # convex losses that are a user's functions
 
 
 class Adversary:
-    """A recipe for losses. It holds no state: that lives in its `AdversaryStages`, one for each batch."""
+    """A recipe for losses. Its state lives in the stages that it makes for each batch."""
 
     arms: ClassVar[bool] = True
     convex: ClassVar[bool] = False
@@ -65,11 +60,11 @@ class Adversary:
         """Check that the game suits the adversary, and return the bounds to put in its Rules."""
         return {}
 
-    def form(self, rules: Rules) -> LossFamily | None:
+    def family(self, rules: Rules) -> LossFamily | None:
         """How a row becomes a convex loss."""
         return None
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+    def stages(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
         raise NotImplementedError
 
     def keep_own_copies(self, *options: str) -> None:
@@ -119,11 +114,11 @@ class Clock(NamedTuple):
     begun: Ints  # one number: how many phases have begun
 
     @classmethod
-    def of(cls, starts: Any, horizon: int) -> Clock:
+    def of(cls, starts: Any, horizon: int) -> "Clock":
         return cls(np.append(np.asarray(starts, np.int64), horizon), zeros(1, dtype=np.int64))
 
     @classmethod
-    def sharing(cls, lengths: Any, horizon: int) -> Clock:
+    def sharing(cls, lengths: Any, horizon: int) -> "Clock":
         """Phases that divide the horizon in proportion to `lengths`."""
         ends = np.cumsum(lengths, dtype=np.float64)
         return cls.of(np.rint(np.append(0, ends[:-1]) * horizon / ends[-1]), horizon)

@@ -11,9 +11,8 @@ from bandit_envs import checks
 from bandit_envs.adversaries.base import Adversary, AdversaryStages
 from bandit_envs.adversaries.functions import LossFunctions, outside
 from bandit_envs.arrays import Keys
-from bandit_envs.core.view import Losses, PlayerView
-from bandit_envs.engine import PythonStage
-from bandit_envs.engine.randomness import Stream, stream
+from bandit_envs.core import Action, Losses
+from bandit_envs.engine import PythonStage, Stream, stream
 from bandit_envs.isolation.copies import Copies
 from bandit_envs.rules import Rules
 
@@ -62,9 +61,9 @@ class Custom(Adversary):
     def declare(self, rules: Rules) -> dict[str, Any]:
         return self.bounds
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
-        runs = AdversaryRuns(self, rules, keys)
-        watch = [PythonStage(runs.watch, view)] if self.adaptive else []
+    def stages(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
+        runs = AdversaryRuns(self, rules, keys, action)
+        watch = [PythonStage(runs.watch)] if self.adaptive else []
         if not rules.convex:
             return AdversaryStages([PythonStage(runs.deal_losses, dealt)], watch=watch)
         functions = LossFunctions(rules, len(keys))
@@ -82,14 +81,16 @@ class Custom(Adversary):
 class AdversaryRuns:
     """Each run's own copy of the user's function, with its generator and past actions."""
 
-    def __init__(self, adversary: Custom, rules: Rules, keys: Keys) -> None:
+    def __init__(self, adversary: Custom, rules: Rules, keys: Keys, action: Action) -> None:
         self.rules = rules
         self.adaptive = adversary.adaptive
         own_keys = stream(keys, Stream.ADVERSARYS_GENERATORS).tolist()
         self.copies = Copies(adversary.deal, own_keys, rules.known("horizon"))
         self.rngs = [np.random.default_rng(key) for key in stream(keys, Stream.LOSSES).tolist()]
-        action = (rules.n_points * rules.size,) if rules.convex else ()
-        self.actions = np.zeros((len(keys), 16, *action), float if rules.convex else int)
+        self.action = action
+        self.action_set = rules.actions
+        first = self.action_set.rows_of(action)
+        self.actions = np.zeros((len(keys), 16, *first.shape[1:]), first.dtype)
 
     def deal(self, t: int) -> list[Any]:
         if not self.adaptive:
@@ -98,12 +99,10 @@ class AdversaryRuns:
         past.flags.writeable = False
         return self.copies.call(t, [(t, past[run], rng) for run, rng in enumerate(self.rngs)])
 
-    def watch(self, t: int, view: PlayerView) -> None:
+    def watch(self, t: int) -> None:
         if t == self.actions.shape[1]:
             self.actions = np.concatenate([self.actions, np.zeros_like(self.actions)], axis=1)
-        self.actions[:, t] = (
-            view.points.reshape(-1, len(view.arm)).T if self.rules.convex else view.arm
-        )
+        self.actions[:, t] = self.action_set.rows_of(self.action)
 
     def deal_losses(self, t: int, dealt: Losses) -> None:
         low, high = self.rules.allowed_losses

@@ -8,7 +8,8 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.arrays import Floats
-from bandit_envs.core.view import Losses, PlayerView
+from bandit_envs.core import Losses, PlayerView
+from bandit_envs.engine import PythonStage, Stage
 from bandit_envs.rules import Rules, padded
 
 
@@ -36,31 +37,46 @@ class LossFunctions:
         self.history: list[list[Callable[[Floats], Any]]] = [[] for _ in range(runs)]
         # Where each function was played and what it gave, to notice if it changes afterwards.
         self.seen: list[list[tuple[Floats, float]]] = [[] for _ in range(runs)]
+        self.gradients: list[Any] = [None] * runs  # at the points played last
         # About the least that each function could give, which the ledger takes off.
         self.floors: list[list[float]] = [[] for _ in range(runs)]
 
-    def reveal(self, t: int, dealt: Losses, view: PlayerView) -> None:
+    def paying(self, dealt: Losses, view: PlayerView) -> Stage:
+        return PythonStage(self.pay, dealt, view)
+
+    def differentiating(self, dealt: Losses, view: PlayerView) -> Stage:
+        return PythonStage(self.reveal_gradients, view)
+
+    def reveal_gradients(self, t: int, view: PlayerView) -> None:
+        if any(gradient is None for gradient in self.gradients):
+            raise ValueError(
+                f"{self.rules.id} reveals a gradient, so the adversary's loss must return the pair "
+                "(loss, gradient). With values alone, use ConvexBandit-v0."
+            )
+        view.revealed[:] = np.transpose(self.gradients)
+
+    def pay(self, t: int, dealt: Losses, view: PlayerView) -> None:
         low, high = self.rules.allowed_losses
         diameter = self.rules.known("domain").diameter
         for run, history in enumerate(self.history):
-            answers = [value_and_gradient(history[t], w) for w in view.points[..., run]]
+            answers = [value_and_gradient(history[t], w) for w in view.action.points[..., run]]
             values = [value for value, _ in answers]
             for value in values:
                 if not low <= value <= high:
                     raise outside("loss_bounds", self.rules, f"round {t} has a loss of {value:g}")
-            self.seen[run][t:] = [(view.points[0, :, run].copy(), values[0])]
-            steepest = self.check_slopes(t, view.points[..., run], answers)
+            self.seen[run][t:] = [(view.action.points[0, :, run].copy(), values[0])]
+            steepest = self.check_slopes(t, view.action.points[..., run], answers)
             dealt.offset[run] = max(values[0] - steepest * diameter, self.rules.loss_bounds[0])
             self.floors[run][t:] = [dealt.offset[run]]
             view.loss[run] = sum(values) / len(values)
-            if self.rules.feedback == "two-point":
-                view.revealed[:, run] = values
-            elif self.rules.feedback == "gradient":
-                view.revealed[:, run] = answers[0][1]
+            dealt.at_points[: len(values), run] = values
+            self.gradients[run] = answers[0][1]
 
     def check_slopes(self, t: int, points: Floats, answers: list[tuple[float, Any]]) -> float:
         """Hold the declared bounds against the slope that this round shows, and return it."""
-        rules, (value, gradient), steepest = self.rules, answers[0], 0.0
+        rules = self.rules
+        value, gradient = answers[0]
+        steepest = 0.0
         if gradient is not None:
             low, high = (
                 padded(rules.gradient_bounds) if rules.gradient_bounds else (-np.inf, np.inf)
@@ -68,11 +84,6 @@ class LossFunctions:
             if gradient.min() < low or gradient.max() > high:
                 raise outside("gradient_bounds", rules, f"round {t} has the gradient {gradient}")
             steepest = float(np.linalg.norm(rules.known("domain").along(gradient)))
-        elif rules.feedback == "gradient":
-            raise ValueError(
-                "OnlineConvex-v0 reveals a gradient, so the adversary's loss must return the pair "
-                "(loss, gradient). With values alone, use ConvexBandit-v0."
-            )
         elif len(points) == 2 and (distance := math.dist(*points)):
             steepest = (abs(answers[1][0] - value) - 1e-12 * abs(value)) / distance
         if rules.lipschitz is not None and steepest > rules.lipschitz * (1 + 1e-7) + 1e-12:

@@ -7,9 +7,18 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, filled, zeros
-from bandit_envs.core import projections as geometry
+from bandit_envs.core.projections import (
+    BALL,
+    BOX,
+    SCRATCH_ROWS,
+    SIMPLEX,
+    Geometry,
+    linear_min,
+    project,
+)
 from bandit_envs.engine import standalone
-from bandit_envs.rules import MAX_DIM
+
+MAX_DIM = 10**5
 
 
 class Domain:
@@ -27,7 +36,7 @@ class Domain:
 
     def __init__(self, kind: int, centre: Floats, half: Floats) -> None:
         self.dim = self.degrees = len(centre)
-        self.geometry = geometry.Geometry(kind, centre.copy(), half.copy())
+        self.geometry = Geometry(kind, centre.copy(), half.copy())
 
     @property
     def centre(self) -> Floats:
@@ -53,18 +62,22 @@ class Domain:
     def project(self, point: Any, alpha: float = 0.0) -> Floats:
         """The nearest point of the set, after shrinking the set about its centre by 1 - alpha."""
         x, scratch = self._columns("point", point)
-        standalone(geometry.project)(self.geometry, checks.real("alpha", alpha, 0, 1), x, scratch)
+        standalone(project)(self.geometry, checks.real("alpha", alpha, 0, 1), x, scratch)
         return x.T.reshape(np.shape(point))
 
     def linear_min(self, gradient: Any) -> Floats:
         """The point w that minimises gradient . w. Like `project`, it also takes rows of them."""
         g, scratch = self._columns("gradient", gradient)
         out = np.empty_like(g)
-        standalone(geometry.linear_min)(self.geometry, g, out, scratch)
+        standalone(linear_min)(self.geometry, g, out, scratch)
         return out.T.reshape(np.shape(gradient))
 
     def contains(self, point: Any) -> bool:
-        return bool(np.linalg.norm(self.project(point) - point) <= self.tolerance)
+        return bool(np.linalg.norm(self.distances(point)) <= self.tolerance)
+
+    def distances(self, points: Any) -> Floats:
+        """How far each row lies outside the set."""
+        return np.asarray(np.linalg.norm(self.project(points) - points, axis=-1))
 
     def along(self, vectors: Floats) -> Floats:
         """The part of each row that lies in the set's own plane."""
@@ -72,7 +85,7 @@ class Domain:
 
     def _columns(self, name: str, rows: Any) -> tuple[Floats, Floats]:
         array = checks.finite(name, rows, (*np.shape(rows)[:-1], self.dim)).reshape(-1, self.dim)
-        return array.T.copy(), zeros(geometry.SCRATCH_ROWS, len(array))
+        return array.T.copy(), zeros(SCRATCH_ROWS, len(array))
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON-plain form, which the `domain` keyword also takes."""
@@ -100,7 +113,7 @@ class Ball(Domain):
         dim = checks.whole("dim", np.size(centre) if dim is None else dim, 1, MAX_DIM)
         self.inner_radius = self.outer_radius = checks.real("radius", radius, 1 / checks.LARGEST)
         centre = zeros(dim) if centre is None else checks.finite("centre", centre, (dim,))
-        super().__init__(geometry.BALL, centre, filled(radius, dim))
+        super().__init__(BALL, centre, filled(radius, dim))
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"radius": self.outer_radius, "centre": self.centre.tolist()}
@@ -128,8 +141,9 @@ class Box(Domain):
         if (low >= high).any():
             raise ValueError(f"A box needs low < high in every coordinate; got {low} and {high}.")
         half = (high - low) / 2
-        super().__init__(geometry.BOX, low + half, half)
-        self.inner_radius, self.outer_radius = float(half.min()), float(np.linalg.norm(half))
+        super().__init__(BOX, low + half, half)
+        self.inner_radius = float(half.min())
+        self.outer_radius = float(np.linalg.norm(half))
         self._corners = {"low": low.tolist(), "high": high.tolist()}
 
     def to_dict(self) -> dict[str, Any]:
@@ -143,7 +157,7 @@ class Simplex(Domain):
 
     def __init__(self, dim: int) -> None:
         dim = checks.whole("dim", dim, 1, MAX_DIM)
-        super().__init__(geometry.SIMPLEX, filled(1 / dim, dim), zeros(dim))
+        super().__init__(SIMPLEX, filled(1 / dim, dim), zeros(dim))
         self.degrees = dim - 1
         self.inner_radius = 1 / math.sqrt(dim * (dim - 1)) if dim > 1 else 0.0
         self.outer_radius = math.sqrt((dim - 1) / dim)

@@ -8,65 +8,70 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bandit_envs.arrays import Floats
-from bandit_envs.core.projections import fill
-from bandit_envs.core.view import Losses
-from bandit_envs.engine import kernel
+from bandit_envs.arrays import Floats, zeros
+from bandit_envs.core.view import Losses, PlayerView
+from bandit_envs.engine import Stage, fill, kernel
 
 QUADRATIC, CONE, LINEAR, LOG, SQUARE, ABSOLUTE, LOGISTIC, HINGE = range(8)
 
 
 class LossFamily(NamedTuple):
-    """What all the losses of one game have in common."""
+    """What the losses of a game share. Like `LossFunctions`, it evaluates them at an action."""
 
-    family: int
+    shape: int
     scale: float
     origin: Floats
 
+    def paying(self, dealt: Losses, view: PlayerView) -> Stage:
+        return Stage(pay_points, self, dealt, view)
+
+    def differentiating(self, dealt: Losses, view: PlayerView) -> Stage:
+        return Stage(differentiate, self, dealt, view, zeros(view.runs))
+
 
 @kernel
-def link(family: int, s: Any, y: Any) -> Any:
+def link(shape: int, s: Any, y: Any) -> Any:
     """The loss before scaling. From Python, s and the label y may be arrays."""
-    if family == CONE:
+    if shape == CONE:
         return np.sqrt(s)
-    if family == LOG:
+    if shape == LOG:
         return -np.log(s)
-    if family == SQUARE:
+    if shape == SQUARE:
         return (s - y) * (s - y)
-    if family == ABSOLUTE:
+    if shape == ABSOLUTE:
         return np.abs(s - y)
-    if family == LOGISTIC:
+    if shape == LOGISTIC:
         return np.logaddexp(0.0, -y * s)
-    if family == HINGE:
+    if shape == HINGE:
         return np.maximum(0.0, 1 - y * s)
     return s
 
 
 @kernel
-def slope(family: int, s: Any, y: Any) -> Any:
+def slope(shape: int, s: Any, y: Any) -> Any:
     """A derivative of `link` in s; 0 at a kink."""
-    if family == CONE:
+    if shape == CONE:
         return (s > 0) * 0.5 / np.sqrt(s + (s == 0))
-    if family == LOG:
+    if shape == LOG:
         return -1 / s
-    if family == SQUARE:
+    if shape == SQUARE:
         return 2 * (s - y)
-    if family == ABSOLUTE:
+    if shape == ABSOLUTE:
         return np.sign(s - y)
-    if family == LOGISTIC:
+    if shape == LOGISTIC:
         return -y * np.exp(-np.logaddexp(0.0, y * s))
-    if family == HINGE:
+    if shape == HINGE:
         return -y * (y * s < 1)
     return 1.0 + 0 * s
 
 
 @kernel
-def measure(form: LossFamily, row: Losses, w: Floats, s: Floats) -> None:
+def measure(family: LossFamily, row: Losses, w: Floats, s: Floats) -> None:
     dim, runs = w.shape
     fill(s, 0.0)
     for i in range(dim):
-        origin = form.origin[i]
-        if form.family <= CONE:
+        origin = family.origin[i]
+        if family.shape <= CONE:
             for run in range(runs):
                 s[run] += (w[i, run] - origin - row.values[i, run]) ** 2
         else:
@@ -75,26 +80,38 @@ def measure(form: LossFamily, row: Losses, w: Floats, s: Floats) -> None:
 
 
 @kernel
-def evaluate(form: LossFamily, row: Losses, w: Floats, out: Floats) -> None:
+def evaluate(family: LossFamily, row: Losses, w: Floats, out: Floats) -> None:
     """out = f(w), for w of shape (dim, runs)."""
-    measure(form, row, w, out)
-    if form.family != QUADRATIC and form.family != LINEAR:
+    measure(family, row, w, out)
+    if family.shape != QUADRATIC and family.shape != LINEAR:
         for run in range(len(out)):
-            out[run] = link(form.family, out[run], row.label[run])
+            out[run] = link(family.shape, out[run], row.label[run])
     for run in range(len(out)):
-        out[run] = form.scale * out[run] + row.offset[run]
+        out[run] = family.scale * out[run] + row.offset[run]
 
 
 @kernel
-def differentiate(form: LossFamily, row: Losses, w: Floats, out: Floats, slopes: Floats) -> None:
-    """out = a subgradient of f at w, by the chain rule."""
+def pay_points(t: int, family: LossFamily, dealt: Losses, view: PlayerView) -> None:
+    points = view.action.points
+    for which in range(len(points)):
+        evaluate(family, dealt, points[which], dealt.at_points[which])
+    for run in range(len(view.loss)):
+        view.loss[run] = (dealt.at_points[0, run] + dealt.at_points[len(points) - 1, run]) / 2
+
+
+@kernel
+def differentiate(
+    t: int, family: LossFamily, row: Losses, view: PlayerView, slopes: Floats
+) -> None:
+    """Reveal a subgradient of f at the point played, by the chain rule."""
+    w = view.action.points[0]
     dim, runs = w.shape
-    measure(form, row, w, slopes)
+    measure(family, row, w, slopes)
     for run in range(runs):
-        slopes[run] = form.scale * slope(form.family, slopes[run], row.label[run])
+        slopes[run] = family.scale * slope(family.shape, slopes[run], row.label[run])
     for i in range(dim):
-        origin = form.origin[i]
+        origin = family.origin[i]
         for run in range(runs):
             value = row.values[i, run]
-            inner = 2 * (w[i, run] - origin - value) if form.family <= CONE else value
-            out[i, run] = slopes[run] * inner
+            inner = 2 * (w[i, run] - origin - value) if family.shape <= CONE else value
+            view.revealed[i, run] = slopes[run] * inner

@@ -4,8 +4,15 @@ import math
 from typing import NamedTuple
 
 from bandit_envs.arrays import Floats, Keys
-from bandit_envs.engine import kernel
-from bandit_envs.engine.randomness import draw_normals
+from bandit_envs.engine import (
+    column_sums,
+    copy_into,
+    draw_normals,
+    fill,
+    kernel,
+    normalise,
+    uniform_on_minima,
+)
 
 BALL, BOX, SIMPLEX = range(3)
 SCRATCH_ROWS = 3  # kernels allocate nothing: `scratch` has shape (SCRATCH_ROWS, runs)
@@ -20,65 +27,14 @@ class Geometry(NamedTuple):
 
 
 @kernel
-def fill(values: Floats, value: float) -> None:
-    for run in range(len(values)):
-        values[run] = value
-
-
-@kernel
-def copy(source: Floats, out: Floats) -> None:
-    for i in range(out.shape[0]):
-        for run in range(out.shape[1]):
-            out[i, run] = source[i, run]
-
-
-@kernel
-def column_sums(x: Floats, out: Floats) -> None:
-    fill(out, 0.0)
-    for i in range(x.shape[0]):
-        for run in range(x.shape[1]):
-            out[run] += x[i, run]
-
-
-@kernel
-def column_minima(x: Floats, out: Floats) -> None:
-    fill(out, math.inf)
-    for i in range(x.shape[0]):
-        for run in range(x.shape[1]):
-            out[run] = min(out[run], x[i, run])
-
-
-@kernel
-def inner_products(x: Floats, y: Floats, out: Floats) -> None:
-    fill(out, 0.0)
-    for i in range(x.shape[0]):
-        for run in range(x.shape[1]):
-            out[run] += x[i, run] * y[i, run]
-
-
-@kernel
-def uniform_on_minima(x: Floats, out: Floats, scratch: Floats) -> None:
-    """Spread a weight of 1 evenly over the smallest entries of each column."""
-    dim, runs = x.shape
-    least, ties = scratch[0], scratch[1]
-    column_minima(x, least)
-    for i in range(dim):
-        for run in range(runs):
-            out[i, run] = x[i, run] == least[run]
-    column_sums(out, ties)
-    for i in range(dim):
-        for run in range(runs):
-            out[i, run] /= ties[run]
-
-
-@kernel
 def project(domain: Geometry, alpha: float, x: Floats, scratch: Floats) -> None:
     """Move x to the nearest point of the domain, shrunk about its centre by 1 - alpha."""
     if domain.kind == BALL:
         project_on_ball(domain.centre, (1 - alpha) * domain.half[0], x, scratch[0])
     elif domain.kind == BOX:
         for i in range(x.shape[0]):
-            centre, half = domain.centre[i], (1 - alpha) * domain.half[i]
+            centre = domain.centre[i]
+            half = (1 - alpha) * domain.half[i]
             for run in range(x.shape[1]):
                 x[i, run] = min(max(x[i, run], centre - half), centre + half)
     else:
@@ -108,7 +64,9 @@ def project_on_simplex(alpha: float, x: Floats, scratch: Floats) -> None:
     Newton's method raises theta to that value in a few passes, with no sort (Michelot's rule).
     """
     dim, runs = x.shape
-    theta, total, count = scratch[0], scratch[1], scratch[2]
+    theta = scratch[0]
+    total = scratch[1]
+    count = scratch[2]
     fill(theta, -math.inf)
     for i in range(dim):
         for run in range(runs):
@@ -143,7 +101,7 @@ def linear_min(domain: Geometry, g: Floats, out: Floats, scratch: Floats) -> Non
     if domain.kind == SIMPLEX:
         uniform_on_minima(g, out, scratch)
         return
-    copy(g, out)
+    copy_into(g, out)
     if domain.kind == BALL:
         normalise(out, scratch[0])
     else:
@@ -153,18 +111,6 @@ def linear_min(domain: Geometry, g: Floats, out: Floats, scratch: Floats) -> Non
     for i in range(dim):
         for run in range(runs):
             out[i, run] = domain.centre[i] - domain.half[i] * out[i, run]
-
-
-@kernel
-def normalise(x: Floats, scale: Floats) -> None:
-    """Scale each column to length 1, or leave it at 0."""
-    dim, runs = x.shape
-    inner_products(x, x, scale)
-    for run in range(runs):
-        scale[run] = 1 / math.sqrt(scale[run]) if scale[run] > 0 else 0.0
-    for i in range(dim):
-        for run in range(runs):
-            x[i, run] *= scale[run]
 
 
 @kernel

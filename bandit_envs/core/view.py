@@ -2,10 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from bandit_envs.arrays import Floats, Ints, Keys, zeros
-from bandit_envs.rules import Rules
 
 
 class Losses(NamedTuple):
@@ -14,38 +11,31 @@ class Losses(NamedTuple):
     values: Floats  # (size, runs): each arm's loss, or the vector of a convex loss
     offset: Floats  # (runs,): the constant term of a convex loss
     label: Floats  # (runs,): the y of a loss link(z . w, y)
+    at_points: Floats  # (2, runs): a convex loss at the one or two points played
 
     @classmethod
     def empty(cls, size: int, runs: int) -> "Losses":
-        return cls(zeros(size, runs), zeros(runs), zeros(runs))
+        return cls(zeros(size, runs), zeros(runs), zeros(runs), zeros(2, runs))
+
+
+class Action(NamedTuple):
+    """What was played, which is all that an adversary is shown."""
+
+    arm: Ints  # (runs,)
+    points: Floats  # (points, dim, runs)
 
 
 class PlayerView(NamedTuple):
     """All that a player holds: its action, its feedback and its own random keys."""
 
-    arm: Ints  # (runs,)
-    points: Floats  # (points, dim, runs)
+    action: Action
     probabilities: Floats  # (arms, runs), filled only when asked for
     loss: Floats  # (runs,)
-    revealed: Floats  # (n, runs): every expert's loss, the gradient, or the two values
+    revealed: Floats  # (n, runs): the feedback's other fields, one after another
     keys: Keys  # (runs,)
     low: float  # (loss - low) * scale lies in [0, 1]
     scale: float
 
-    @classmethod
-    def empty(cls, rules: Rules, runs: int) -> "PlayerView":
-        return cls(
-            arm=zeros(runs, dtype=np.int64),
-            points=zeros(rules.n_points, rules.size, runs),
-            probabilities=zeros(rules.size, runs),
-            loss=zeros(runs),
-            revealed=zeros(n_revealed(rules), runs),
-            keys=zeros(runs, dtype=np.uint64),
-            low=rules.loss_bounds[0],
-            scale=1 / rules.span,
-        )
-
-
-def n_revealed(rules: Rules) -> int:
-    """How many numbers a round reveals beyond the loss paid."""
-    return {"bandit": 0, "two-point": 2}.get(rules.feedback, rules.size)
+    @property
+    def runs(self) -> int:
+        return len(self.loss)

@@ -23,7 +23,8 @@ MAX_BYTES = 2**30
 
 
 def read_file(path: Path, reading: Reading) -> Numbers:
-    source, suffix = f"{path.name}: ", path.suffix.lower()
+    source = f"{path.name}: "
+    suffix = path.suffix.lower()
     checks.whole(f"The size of {path.name} in bytes", path.stat().st_size, 0, MAX_BYTES)
     try:
         if suffix == ".npy":

@@ -53,7 +53,8 @@ def find_clock(
     if is_date(str(frame.index[0])):
         return "the index", frame.index.astype(str).to_series()
     for i in aside:
-        column, name = frame.iloc[:, i], table.names[i] if table.names else ""
+        column = frame.iloc[:, i]
+        name = table.names[i] if table.names else ""
         if (
             holds_dates(column)
             or CLOCK_NAME.fullmatch(name)
@@ -67,8 +68,10 @@ def find_clock(
 
 def refuse_counters(table: Numbers) -> None:
     """A column of day numbers would pass for an arm, and a row of totals for a round."""
-    values, n = table.values, len(table.values)
-    steps, whole = np.diff(values, axis=0), (values == np.round(values)).all(0)
+    values = table.values
+    n = len(table.values)
+    steps = np.diff(values, axis=0)
+    whole = (values == np.round(values)).all(0)
     leading = np.asarray(table.positions) == table.positions[0]
     by_one = (steps == 1).all(0) | (steps == -1).all(0)
     steady = (steps > 0).all(0) | (steps < 0).all(0)

@@ -16,7 +16,8 @@ def find_table(grid: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     stripped = pd.DataFrame({i: grid[i].astype(TEXT).fillna("").str.strip() for i in grid})
     cells: Any = stripped.set_axis(range(1, len(grid) + 1)).iloc[reading.skip_rows :]
     filled = (cells != "").to_numpy(bool)
-    cells, filled = cells[filled.any(1)], filled[filled.any(1)]
+    cells = cells[filled.any(1)]
+    filled = filled[filled.any(1)]
     if cells.empty:
         raise ValueError("there is no table in it.")
     # The table starts at the first row as wide as the usual one; an index may have no name.
@@ -30,7 +31,8 @@ def find_table(grid: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     header = reading.header if reading.header is not None else has_header(cells)
     numbered = all(is_number(cell) for cell in cells.iloc[0].iloc[1:]) and cells.shape[1] > 1
     for line, *row in titles.itertuples():
-        opening, wide = next(cell for cell in row if cell), 2 * sum(map(bool, row)) > usual.sum()
+        opening = next(cell for cell in row if cell)
+        wide = 2 * sum(map(bool, row)) > usual.sum()
         if (
             is_number(opening)
             or (is_date(opening) and wide)
@@ -64,7 +66,8 @@ def starts_anew(cells: pd.DataFrame, row: int, usual: Any) -> bool:
 
 
 def has_header(cells: pd.DataFrame) -> bool:
-    first, line = cells.iloc[0].tolist(), cells.index[0]
+    first = cells.iloc[0].tolist()
+    line = cells.index[0]
     below = cells.iloc[1:20].to_numpy()
     numeric = [i for i in range(len(first)) if any(map(is_number, below[:, i]))] or range(
         len(first)

@@ -1,9 +1,7 @@
-"""Turns an array, a DataFrame or a file into named columns of finite numbers."""
+"""The options for reading a table, and the numbers that come of it."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -98,31 +96,6 @@ class Numbers:
         else:
             raise ValueError(f"{self.source}column {column} is ignored, or holds no numbers.")
         return self.keep([j for j in range(len(self.positions)) if j != i]), self.keep([i])
-
-
-def load(source: Any, **options: Any) -> Numbers:
-    reading = checks.construct(Reading, options)
-    if isinstance(source, str | os.PathLike):
-        from bandit_envs.data.files import read_file  # pandas is slow to import
-
-        table = read_file(Path(source).expanduser(), reading)
-    elif hasattr(source, "columns"):
-        from bandit_envs.data.frames import from_frame
-
-        table = from_frame(source, reading)
-    else:
-        table = from_array(source, reading)
-    table.refuse(
-        ~(np.abs(table.values) <= checks.LARGEST),
-        "but every cell needs a finite number. Fill it in, or drop the column with ignore=[...].",
-    )
-    if reading.names is None:
-        return table
-    if len(reading.names) != table.values.shape[1]:
-        raise ValueError(
-            f"There are {table.values.shape[1]} columns but {len(reading.names)} names."
-        )
-    return replace(table, names=tuple(map(str, reading.names)))
 
 
 def from_array(source: Any, reading: Reading, name: str = "") -> Numbers:

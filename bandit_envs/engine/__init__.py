@@ -1,6 +1,26 @@
 """Compiles kernels and runs them round after round. Knows nothing of games or agents."""
 
+from bandit_envs.engine.columns import (
+    column_minima,
+    column_sums,
+    copy_into,
+    fill,
+    inner_products,
+    normalise,
+    uniform_on_minima,
+)
 from bandit_envs.engine.compiler import kernel, standalone
+from bandit_envs.engine.locks import Lock
+from bandit_envs.engine.maths import exp, log
 from bandit_envs.engine.program import Program, PythonStage, Stage
-
-__all__ = ["Program", "PythonStage", "Stage", "kernel", "standalone"]
+from bandit_envs.engine.randomness import (
+    Stream,
+    derive,
+    draw_normals,
+    exponential,
+    normals,
+    seed_keys,
+    stream,
+    uniform,
+    uniforms,
+)

@@ -3,18 +3,19 @@
 import functools
 import hashlib
 import os
-import pickle
+import shutil
 import sys
-import uuid
+import tempfile
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding
 import numba
 import platformdirs
-from numba.core.compiler import CompileResult
-from numba.core.serialize import dumps
 from numba.extending import register_jitable
 
 from bandit_envs.inspection.fingerprint import fingerprint
@@ -24,11 +25,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 JIT = not numba.config.DISABLE_JIT
 # Kernels neither allocate nor raise, so they need no reference counts and no checks on division.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
-ENGINE_SOURCE = b"".join(
-    Path(__file__).with_name(name).read_bytes() for name in ("compiler.py", "native.py")
-)
-CHECKSUM_BYTES = 32
-TOOLCHAIN = (hashlib.sha256(ENGINE_SOURCE).hexdigest(), numba.__version__, sys.version)
+SOURCES = [Path(__file__).with_name(name).read_bytes() for name in ("compiler.py", "native.py")]
+CPU = llvmlite.binding.get_host_cpu_name(), llvmlite.binding.get_host_cpu_features().flatten()
+TOOLCHAIN = hashlib.sha256(repr((SOURCES, CPU, numba.__version__, sys.version)).encode()).digest()
+CHECKSUM = "checksum"
+COMPILING = threading.RLock()  # Numba's cache folder is a setting of the whole process
 
 
 def kernel(function: Function) -> Function:
@@ -39,43 +40,67 @@ def kernel(function: Function) -> Function:
 @functools.cache
 def standalone(function: Function) -> Function:
     """Return a kernel compiled for calls from Python. It releases the GIL."""
-    if not JIT:
-        return function
-    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function)
-    dispatcher._cache = DiskCache(fingerprint(function))
-    return cast(Function, dispatcher)
+    versions: list[Any] = []
+
+    def call(*arguments: Any) -> Any:
+        for version in versions:
+            try:
+                return version(*arguments)
+            except TypeError:  # it was compiled for other types
+                continue
+        versions.append(compiled_for(function, tuple(map(numba.typeof, arguments))))
+        return versions[-1](*arguments)
+
+    return cast(Function, call) if JIT else function
 
 
-class DiskCache:
-    """Stands in for Numba's cache, which misses an edit to a callee in another file.
+def compiled_for(function: Any, signature: Any) -> Any:
+    decorator = functools.partial(numba.njit, signature, nogil=True)
+    return cached(decorator, function, fingerprint(function) + str(signature))
 
-    A file is named after everything that went into it and is written atomically, so there is no
-    index for processes to race on. Where nothing can be written, each process compiles for itself.
+
+def cached(decorator: Callable[..., Any], function: Any, code: str) -> Any:
+    """Compile `function`, or load it from a cache folder of its own. `code` digests all it runs.
+
+    Numba's cache misses an edit to a callee, and loads a damaged file. So the folder is named after
+    everything that went into it, holds a checksum, and appears in one step once it is complete.
     """
+    source = Path(function.__code__.co_filename)  # Numba compiles again if this is moved or touched
+    settings = numba.config.CPU_NAME, numba.config.CPU_FEATURES, numba.config.BOUNDSCHECK
+    key = repr((code, TOOLCHAIN, settings, source, source.stat().st_mtime_ns))
+    digest = hashlib.sha256(key.encode()).hexdigest()[:32]
+    home = Path(
+        os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir(), "bandit-envs", digest
+    )
+    twin = FunctionType(function.__code__, function.__globals__)
+    twin.__qualname__ = f"{function.__name__}_{digest}"  # symbols are shared across the process
 
-    def __init__(self, code: str) -> None:
-        self.code = code
-        root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()
-        self.cache_path = Path(root) / "bandit-envs"
+    def compile_in(folder: Path) -> Any:
+        with COMPILING:
+            usual = numba.config.CACHE_DIR
+            numba.config.CACHE_DIR = str(folder)
+            try:
+                return decorator(cache=True, **OPTIONS)(twin)
+            finally:
+                numba.config.CACHE_DIR = usual
 
-    def path(self, signature: Any, codegen: Any) -> Path:
-        key = repr((self.code, str(signature), codegen.magic_tuple(), TOOLCHAIN))
-        return self.cache_path / hashlib.sha256(key.encode()).hexdigest()[:32]
+    with suppress(OSError):
+        if os.access(home, os.W_OK) and (home / CHECKSUM).read_bytes() == checksum_of(home):
+            return compile_in(home)
+    try:
+        shutil.rmtree(home, ignore_errors=True)
+        home.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=home.parent, ignore_cleanup_errors=True) as name:
+            draft = Path(name, "draft")
+            compiled = compile_in(draft)
+            (draft / CHECKSUM).write_bytes(checksum_of(draft))
+            with suppress(OSError):  # another process was quicker
+                draft.rename(home)
+            return compiled
+    except OSError:  # nothing can be written
+        return decorator(**OPTIONS)(twin)
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            saved = self.path(signature, context.codegen()).read_bytes()
-        except OSError:
-            return None
-        checksum, code = saved[:CHECKSUM_BYTES], saved[CHECKSUM_BYTES:]
-        if checksum != hashlib.sha256(code).digest():  # damaged machine code would crash Python
-            return None
-        return CompileResult._rebuild(context, *pickle.loads(code))
 
-    def save_overload(self, signature: Any, result: Any) -> None:
-        with suppress(OSError):
-            self.cache_path.mkdir(parents=True, exist_ok=True)
-            partial = self.cache_path / f"{uuid.uuid4().hex}.partial"
-            code = dumps(result._reduce())
-            partial.write_bytes(hashlib.sha256(code).digest() + code)
-            partial.replace(self.path(signature, result.codegen))
+def checksum_of(folder: Path) -> bytes:
+    contents = [path.read_bytes() for path in sorted(folder.glob("*/*.nb?"))]
+    return hashlib.sha256(b"".join(contents)).digest()

@@ -14,7 +14,9 @@ EXP = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
 ARTANH = tuple(1 / (2 * k + 1) for k in range(9, -1, -1))
 SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(7, -1, -1))
 
-LN2, LN2_HIGH, LN2_LOW = math.log(2), 6.93147180369123816490e-01, 1.90821492927058770002e-10
+LN2 = math.log(2)
+LN2_HIGH = 6.93147180369123816490e-01
+LN2_LOW = 1.90821492927058770002e-10
 ROUNDER = 1.5 * 2.0**52  # adding it rounds to an integer, which lands in the lowest bits
 ROUNDER_BITS = int(np.float64(ROUNDER).view(np.int64))
 SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
@@ -23,7 +25,9 @@ SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 @kernel
 def polynomial(x: float, coefficients: tuple[float, ...]) -> float:
     """Horner's rule on the odd and the even terms apart: two short chains outrun a long one."""
-    square, odd, even = x * x, coefficients[0], coefficients[1]
+    square = x * x
+    odd = coefficients[0]
+    even = coefficients[1]
     for i in range(2, len(coefficients), 2):
         odd = odd * square + coefficients[i]
         even = even * square + coefficients[i + 1]
@@ -57,5 +61,6 @@ def circle(turn: float) -> tuple[float, float]:
     """(cos, sin) of 2 pi (turn - 1/2) for turn in [0, 1], from a quarter of that angle."""
     angle = (turn - 0.5) * (math.pi / 2)
     sine = angle * polynomial(angle * angle, SINE)
-    cosine, sine = 1 - 2 * sine * sine, 2 * sine * math.sqrt(1 - sine * sine)
+    cosine = 1 - 2 * sine * sine
+    sine = 2 * sine * math.sqrt(1 - sine * sine)
     return 1 - 2 * sine * sine, 2 * sine * cosine

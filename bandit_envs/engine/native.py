@@ -7,18 +7,17 @@ rebuilds them from those words, which costs nothing next to a call from Python.
 import functools
 import struct
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
-from numba.np.arrayobj import populate_array
 
 from bandit_envs.arrays import Ints
-from bandit_envs.engine.compiler import OPTIONS, DiskCache
+from bandit_envs.engine.compiler import cached
 from bandit_envs.inspection.fingerprint import fingerprint
 
 WORD = ir.IntType(64)
@@ -71,7 +70,11 @@ def rebuild(layout: Layout, next_word: Callable[[], Any], context: Any, builder:
     strides = [WORD(8)]
     for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))
-    populate_array(array, data=data, shape=shape, strides=strides, itemsize=8, meminfo=None)
+    array.data = data
+    array.itemsize = WORD(8)
+    array.nitems = functools.reduce(builder.mul, shape)
+    array.shape = context.make_tuple(builder, types.UniTuple(types.int64, kind.ndim), shape)
+    array.strides = context.make_tuple(builder, types.UniTuple(types.int64, kind.ndim), strides)
     return array._getvalue()
 
 
@@ -91,17 +94,15 @@ def entry_point(function: Callable[..., None], layout: Layout) -> Any:
 
         return numba_type(layout)(words), codegen
 
-    arguments = intrinsic(typed_arguments)
+    # They go in as globals, since Numba would pickle a closure into its cache key.
+    names = {"__name__": __name__, "stage": function, "arguments": intrinsic(typed_arguments)}
+    bound = FunctionType(entry.__code__, names, function.__name__)
+    decorator = functools.partial(numba.cfunc, types.void(types.int64, types.int64))
+    return cached(decorator, bound, fingerprint(function) + fingerprint(field_names(layout)))
 
-    def entry(words: int, t: int) -> None:
-        function(t, *arguments(words))
 
-    code = fingerprint(function) + fingerprint(field_names(layout))
-    entry.__qualname__ = f"{function.__name__}_{code}"  # symbols are shared across the process
-    compiled = CFunc(entry, ((types.int64, types.int64), types.void), {}, dict(OPTIONS))
-    compiled._cache = DiskCache(code)
-    compiled.compile()
-    return compiled
+def entry(words: int, t: int) -> None:
+    stage(t, *arguments(words))  # type: ignore[name-defined]  # noqa: F821
 
 
 def field_names(layout: Layout) -> Any:

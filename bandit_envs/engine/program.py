@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bandit_envs.engine import native
-from bandit_envs.engine.compiler import JIT, standalone
+from bandit_envs.engine.compiler import JIT, compiled_for
 
 Run = Callable[[int, int], None]
 
@@ -24,7 +24,9 @@ class Stage:
     compiled = JIT
 
     def __init__(self, function: Callable[..., None], *arguments: Any, every: int = 1) -> None:
-        self.function, self.arguments, self.every = function, arguments, every
+        self.function = function
+        self.arguments = arguments
+        self.every = every
 
     def __reduce__(self) -> Any:  # leaves out the addresses, which mean nothing to a copy
         return functools.partial(type(self), every=self.every), (self.function, *self.arguments)
@@ -96,5 +98,5 @@ class Program:
 
 @functools.cache
 def compiled_loop() -> Any:
-    dispatcher: Any = standalone(native.run_rounds)
-    return dispatcher.compile(native.RUN_ROUNDS)  # the bare entry point skips type dispatch
+    dispatcher = compiled_for(native.run_rounds, native.RUN_ROUNDS)
+    return dispatcher.get_overload(native.RUN_ROUNDS)  # the bare entry point skips type dispatch

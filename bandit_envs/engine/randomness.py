@@ -16,7 +16,8 @@ from bandit_envs.engine.compiler import kernel
 from bandit_envs.engine.maths import circle, log
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-MIX_1, MIX_2 = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+MIX_1 = np.uint64(0xBF58476D1CE4E5B9)
+MIX_2 = np.uint64(0x94D049BB133111EB)
 ONE_BITS = np.float64(1).view(np.uint64)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from bandit_envs import checks
-from bandit_envs.adversaries import Adversary
+from bandit_envs.adversaries.base import Adversary
 from bandit_envs.game.spec import GameSpec, with_adversary
 from bandit_envs.rules import Rules
 
@@ -15,24 +15,24 @@ FIXED = ("rules", "n_arms", "dim", "domain", "horizon", "on_infeasible")
 class Changeable:
     """Part of the single and the vector envs. Only the adversary can change."""
 
-    setup: GameSpec
+    game_spec: GameSpec
     spec: Any
 
     @property
     def rules(self) -> Rules:
         """What a player may know in advance."""
-        return self.setup.rules
+        return self.game_spec.rules
 
     @property
     def adversary(self) -> Adversary:
         """Who deals the episodes to come. Assign anything that the keyword takes."""
-        return self.setup.adversary
+        return self.game_spec.adversary
 
     @adversary.setter
     def adversary(self, adversary: Any) -> None:
-        self.setup = with_adversary(self.setup, adversary)
+        self.game_spec = with_adversary(self.game_spec, adversary)
         if self.spec is not None:
-            size = "dim" if self.rules.convex else "n_arms"
+            size = self.game_spec.game_type.size_keyword
             keywords = {
                 "adversary": adversary,
                 size: self.rules.size,

@@ -1,23 +1,24 @@
-"""The five Gymnasium environments."""
+"""The Gymnasium env of every id."""
 
-from typing import Any, ClassVar
+import functools
+from typing import Any
 
 import gymnasium
 
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, Keys
-from bandit_envs.engine.locks import Lock
-from bandit_envs.engine.randomness import Stream, seed_keys, stream
+from bandit_envs.engine import Lock, Stream, seed_keys, stream
 from bandit_envs.envs.changing import Changeable
-from bandit_envs.envs.episode import Episode, game_over, refuse_outside
-from bandit_envs.game.observations import action_space, observation_space
+from bandit_envs.envs.episode import Episode, game_over
+from bandit_envs.game.observations import observation_space
 from bandit_envs.game.spec import make_spec
+from bandit_envs.registry import GAMES, GameType
 
 RENDER_MODES = ("rgb_array", "ansi")
 
 
 class GameEnv(Changeable, gymnasium.Env[Floats, Any]):
-    """What the five games share.
+    """A game, one round to a step. The catalogue describes each id.
 
     Reward:      minus the loss.
     Observation: float64; the action played, the feedback, then t/T. All zeros after a reset.
@@ -25,13 +26,12 @@ class GameEnv(Changeable, gymnasium.Env[Floats, Any]):
     Options:     `reset(options={"adversary": ...})` changes the adversary from that episode on.
     """
 
-    id: ClassVar[str]
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 20}  # noqa: RUF012
 
-    def __init__(self, render_mode: str | None = None, **keywords: Any) -> None:
-        self.setup = make_spec(self.id, **keywords)
+    def __init__(self, game: GameType, /, render_mode: str | None = None, **keywords: Any) -> None:
+        self.game_spec = make_spec(game, **keywords)
         self._lock = Lock()
-        self.action_space = action_space(self.rules)
+        self.action_space = self.rules.actions.space()
         self.observation_space = observation_space(self.rules)
         self.render_mode = render_mode and checks.one_of("render_mode", render_mode, RENDER_MODES)
         self.episode: Episode | None = None
@@ -43,11 +43,14 @@ class GameEnv(Changeable, gymnasium.Env[Floats, Any]):
         checked_seed = None if seed is None else checks.whole("seed", seed)
         self.take_options(options)
         super().reset(seed=checked_seed)
-        self.episode = Episode(self.setup, self._next_key(seed), recorded=bool(self.render_mode))
-        return self.episode.screen.observations[0].copy(), {}
+        self.episode = Episode(
+            self.game_spec, self._next_key(seed), recorded=bool(self.render_mode)
+        )
+        return self.episode.observed.values[0].copy(), {}
 
     def _next_key(self, seed: int | None) -> Keys:
-        generator, previous = self.np_random, self._keyed_from
+        generator = self.np_random
+        previous = self._keyed_from
         self._keyed_from = generator
         if seed is not None:
             return seed_keys([seed])
@@ -62,19 +65,13 @@ class GameEnv(Changeable, gymnasium.Env[Floats, Any]):
                 raise gymnasium.error.ResetNeeded("Call reset() before the first step.")
             if episode.over:
                 raise game_over(episode)
-            view, n_arms, info = episode.game.view, self.setup.rules.n_arms, {}
-            if n_arms:
-                view.arm[0] = checks.arm(action, n_arms)
-                episode.advance()
-            else:
-                flat = checks.finite("The action", action, (episode.screen.layout.feedback,))
-                if self.setup.strict:
-                    refuse_outside(self.setup, flat)
-                view.points.flat[:] = flat
-                episode.advance()
-                info["n_projected"] = episode.projected.rounds.item()
-            observation = episode.screen.observations[0].copy()
-            return observation, 0.0 - view.loss.item(), episode.over, False, info
+            episode.actions[0] = self.game_spec.actions.checked(action)
+            episode.advance()
+            info = {}
+            for name, count in episode.counts.items():
+                info[name] = count.rounds.item()
+            observation = episode.observed.values[0].copy()
+            return observation, 0.0 - episode.game.view.loss.item(), episode.over, False, info
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -84,65 +81,14 @@ class GameEnv(Changeable, gymnasium.Env[Floats, Any]):
         return self.episode.render(self.render_mode, 0)
 
 
-class AdversarialBandit(GameEnv):
-    """Pull one of K arms and learn that arm's loss alone.
-
-    Action:    an arm, from 0 to K - 1.
-    Feedback:  the arm's loss.
-    Keywords:  `n_arms=10`, `horizon=1000`, `adversary="alternating"`.
-    Expect:    regret O(sqrt(T K ln K)) from EXP3.
-    """
-
-    id = "AdversarialBandit-v0"
-
-
-class ExpertAdvice(GameEnv):
-    """Follow one of K experts, then see how all of them did.
-
-    Action:    an expert, from 0 to K - 1.
-    Feedback:  all K losses.
-    Keywords:  `n_arms=10`, `horizon=1000`, `adversary="alternating"`.
-    Expect:    regret O(sqrt(T ln K)) from EG.
-    """
-
-    id = "ExpertAdvice-v0"
-
-
-class ConvexBandit(GameEnv):
-    """Play a point w of a convex set and learn f_t(w) alone.
-
-    Action:    a point. One outside the domain is projected, and counted in `info["n_projected"]`.
-    Feedback:  f_t(w).
-    Keywords:  `dim=2`, `domain="ball"`, `horizon=1000`, `adversary="quadratic"`,
-               `on_infeasible="project"`.
-    Expect:    regret O(T^(3/4)) from BGD.
-    """
-
-    id = "ConvexBandit-v0"
-
-
-class TwoPointConvexBandit(GameEnv):
-    """Play two points against the same convex loss, see both values and pay their mean.
-
-    Action:    two points, one after the other in a flat array.
-    Feedback:  the two values.
-    Keywords:  those of ConvexBandit-v0.
-    Expect:    regret O(sqrt(T)) from TwoPointBGD.
-    """
-
-    id = "TwoPointConvexBandit-v0"
-
-
-class OnlineConvex(GameEnv):
-    """Play a point w of a convex set, then see f_t(w) and a subgradient there.
-
-    Action:    a point.
-    Feedback:  f_t(w), then the subgradient.
-    Keywords:  those of ConvexBandit-v0.
-    Expect:    regret O(sqrt(T)) from OGD, and from EG on the simplex.
-    """
-
-    id = "OnlineConvex-v0"
+def entry_point(kind: Any, name: str) -> Any:
+    """What makes an env of this kind for the id that has this name."""
+    for game in GAMES.values():
+        if game.name == name:
+            maker: Any = functools.partial(kind, game)
+            maker.metadata = GameEnv.metadata  # Gymnasium reads the render modes before making it
+            return maker
+    raise AttributeError(f"No id of bandit_envs is called {name}.")
 
 
 def game_of(env: Any) -> GameEnv:
@@ -150,32 +96,7 @@ def game_of(env: Any) -> GameEnv:
     game = getattr(env, "unwrapped", None)
     if not isinstance(game, GameEnv):
         raise TypeError(
-            f"Expected a single env of bandit_envs, such as gym.make('{AdversarialBandit.id}'), "
+            "Expected a single env of bandit_envs, such as gym.make('AdversarialBandit-v0'), "
             f"but got {env!r}."
         )
     return game
-
-
-def wrappers_of(env: Any) -> list[gymnasium.Wrapper[Any, Any, Any, Any]]:
-    """The wrappers of `env`, outermost first."""
-    return [env, *wrappers_of(env.env)] if isinstance(env, gymnasium.Wrapper) else []
-
-
-# Wrappers that leave losses, feedback and actions exactly as they are.
-TRANSPARENT = {
-    "gymnasium.wrappers.common.OrderEnforcing",
-    "gymnasium.wrappers.common.PassiveEnvChecker",
-    "gymnasium.wrappers.common.RecordEpisodeStatistics",
-    "gymnasium.wrappers.common.TimeLimit",
-    "bandit_envs.wrappers.regret.RegretWrapper",
-    "stable_baselines3.common.monitor.Monitor",
-}
-
-
-def unknown_wrappers(env: Any) -> list[gymnasium.Wrapper[Any, Any, Any, Any]]:
-    """The wrappers of `env` that might change the game."""
-    return [
-        wrapper
-        for wrapper in wrappers_of(env)
-        if f"{type(wrapper).__module__}.{type(wrapper).__name__}" not in TRANSPARENT
-    ]

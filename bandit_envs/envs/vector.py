@@ -1,7 +1,7 @@
 """Native vector envs: all the copies step in one call to the batched kernels."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, Ints, Keys
-from bandit_envs.engine.locks import Lock
-from bandit_envs.engine.randomness import Stream, derive, seed_keys, stream
-from bandit_envs.envs import single as envs
+from bandit_envs.engine import Lock, Stream, derive, seed_keys, stream
 from bandit_envs.envs.changing import Changeable
 from bandit_envs.envs.episode import Episode, game_over
+from bandit_envs.envs.single import GameEnv
+from bandit_envs.registry import GameType
 
 Flags = NDArray[np.bool_]
 VectorStep = tuple[Floats, Floats, Flags, Flags, dict[str, Any]]
@@ -36,19 +36,19 @@ class VectorGameEnv(Changeable, VectorEnv[Floats, Any, Any]):
     It takes the single env's keywords, and `autoreset_mode` and `max_episode_steps`.
     """
 
-    single: ClassVar[type[envs.GameEnv]]
-
     def __init__(
         self,
+        game: GameType,
+        /,
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         disable_env_checker: bool | None = None,  # make_vec passes it on; there is none to disable
         **keywords: Any,
     ) -> None:
-        single = self.single(**keywords)
+        single = GameEnv(game, **keywords)
         self.num_envs = checks.whole("num_envs", num_envs, 1, MAX_COPIES)
-        self.setup = single.setup
+        self.game_spec = single.game_spec
         self.render_mode = single.render_mode
         self._lock = Lock()
         modes = {mode.value: mode for mode in AutoresetMode}
@@ -71,7 +71,8 @@ class VectorGameEnv(Changeable, VectorEnv[Floats, Any, Any]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Floats, dict[str, Any]]:
-        seeds, mask = self._seeds(seed), self._mask((options or {}).get("reset_mask"))
+        seeds = self._seeds(seed)
+        mask = self._mask((options or {}).get("reset_mask"))
         if "adversary" in (options or {}) and not mask.all():
             raise ValueError("The copies share one adversary. To change it, reset them all.")
         self.take_options(options, ["reset_mask"])
@@ -106,7 +107,7 @@ class VectorGameEnv(Changeable, VectorEnv[Floats, Any, Any]):
         seeded = [i for i, copy in enumerate(copies) if seeds[copy] is not None] if seeds else []
         if seeded:
             keys[seeded] = seed_keys(seeds[copy] for copy in copies[seeded])
-        episode = Episode(self.setup, keys, self.limit, recorded=bool(self.render_mode))
+        episode = Episode(self.game_spec, keys, self.limit, recorded=bool(self.render_mode))
         self._keys[copies] = keys
         cohorts = [Cohort(episode, copies, np.arange(len(copies)))]
         for old in self.cohorts:
@@ -132,16 +133,18 @@ class VectorGameEnv(Changeable, VectorEnv[Floats, Any, Any]):
                 f"The actions must have shape {self.action_space.shape}, not {actions.shape}."
             )
         # The action of a copy that is about to be reset is ignored.
-        submitted = [
-            one.episode.checked(actions[self._indices(one)[0]], len(one.copies)) for one in playing
-        ]
+        check = self.game_spec.actions.checked_batch
+        submitted = [check(actions[self._indices(cohort)[0]]) for cohort in playing]
 
         n = self.num_envs
-        rewards, terminated, truncated = np.zeros(n), np.zeros(n, bool), np.zeros(n, bool)
+        rewards = np.zeros(n)
+        terminated = np.zeros(n, bool)
+        truncated = np.zeros(n, bool)
         info: dict[str, Any] = {}
         for cohort, values in zip(playing, submitted, strict=True):
-            episode, (copies, runs) = cohort.episode, self._indices(cohort)
-            episode.submit(values, runs)
+            episode = cohort.episode
+            copies, runs = self._indices(cohort)
+            episode.actions[runs] = values
             episode.advance()
             rewards[copies] -= episode.game.view.loss[runs]
             told = info
@@ -151,8 +154,8 @@ class VectorGameEnv(Changeable, VectorEnv[Floats, Any, Any]):
                 if self.autoreset_mode is AutoresetMode.SAME_STEP:
                     told = self._report_end(cohort, info)
                     ended.append(cohort)
-            if self.rules.convex:
-                add_info(told, "n_projected", episode.projected.rounds[runs], copies, n)
+            for name, count in episode.counts.items():
+                add_info(told, name, count.rounds[runs], copies, n)
         if ended:
             self._restart(np.sort(np.concatenate([cohort.copies for cohort in ended])))
         return self._observations(), rewards, terminated, truncated, info
@@ -163,7 +166,7 @@ class VectorGameEnv(Changeable, VectorEnv[Floats, Any, Any]):
 
     def _report_end(self, cohort: Cohort, info: dict[str, Any]) -> dict[str, Any]:
         """Save the last observations before a same-step reset, and return the last step's info."""
-        last = np.fromiter(cohort.episode.screen.observations[cohort.runs], object)
+        last = np.fromiter(cohort.episode.observed.values[cohort.runs], object)
         add_info(info, "final_obs", last, cohort.copies, self.num_envs)
         info["_final_info"] = info["_final_obs"].copy()
         final: dict[str, Any] = info.setdefault("final_info", {})
@@ -173,7 +176,7 @@ class VectorGameEnv(Changeable, VectorEnv[Floats, Any, Any]):
         observations = np.empty(self.observation_space.shape or ())
         for cohort in self.cohorts:
             copies, runs = self._indices(cohort)
-            observations[copies] = cohort.episode.screen.observations[runs]
+            observations[copies] = cohort.episode.observed.values[runs]
         return observations
 
     def render(self) -> Any:
@@ -192,7 +195,8 @@ def add_info(info: dict[str, Any], name: str, values: NDArray[Any], copies: Any,
     if name not in info:
         info[name] = np.full(n, None if values.dtype == object else 0, values.dtype)
         info[f"_{name}"] = np.zeros(n, bool)
-    info[name][copies], info[f"_{name}"][copies] = values, True
+    info[name][copies] = values
+    info[f"_{name}"][copies] = True
 
 
 def vector_game_of(env: Any) -> VectorGameEnv:
@@ -204,23 +208,3 @@ def vector_game_of(env: Any) -> VectorGameEnv:
             "In the sync and async modes, pass the single env's wrapper in wrappers=[...] instead."
         )
     return game
-
-
-class VectorAdversarialBandit(VectorGameEnv):
-    single = envs.AdversarialBandit
-
-
-class VectorExpertAdvice(VectorGameEnv):
-    single = envs.ExpertAdvice
-
-
-class VectorConvexBandit(VectorGameEnv):
-    single = envs.ConvexBandit
-
-
-class VectorTwoPointConvexBandit(VectorGameEnv):
-    single = envs.TwoPointConvexBandit
-
-
-class VectorOnlineConvex(VectorGameEnv):
-    single = envs.OnlineConvex

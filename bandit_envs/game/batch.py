@@ -1,69 +1,43 @@
-"""A batch of runs of one game: the stages that deal the losses and reveal the feedback."""
+"""A batch of runs of one game."""
 
 import numpy as np
 
-from bandit_envs.arrays import Floats, Keys, zeros
-from bandit_envs.core.families import LossFamily, differentiate, evaluate
-from bandit_envs.core.projections import column_sums, copy
-from bandit_envs.core.view import Losses, PlayerView
-from bandit_envs.engine import PythonStage, Stage, kernel
+from bandit_envs.arrays import Keys, zeros
+from bandit_envs.core import Action, Losses, PlayerView
+from bandit_envs.feedback.base import FeedbackModel
 from bandit_envs.game.spec import GameSpec
+from bandit_envs.rules import Rules
 
 
 class GameBatch:
-    """One run for each key. With the actions in `view`, `stages` play a round."""
+    """One run for each key. With the actions in `view`, `stages` deal, pay, reveal and watch."""
 
-    def __init__(self, setup: GameSpec, keys: Keys) -> None:
-        self.setup, self.keys, self.runs = setup, keys, len(keys)
-        self.view = PlayerView.empty(setup.rules, self.runs)
-        self.dealt = Losses.empty(setup.rules.size, self.runs)
-        self.dealer = setup.adversary.dealer(setup.rules, keys, self.dealt, self.view)
-        self.stages = [*self.dealer.deal, *self._reveal(), *self.dealer.watch]
-
-    def _reveal(self) -> list[Stage]:
-        rules, form, dealt, view = self.setup.rules, self.setup.form, self.dealt, self.view
-        if self.dealer.functions is not None:
-            return [PythonStage(self.dealer.functions.reveal, dealt, view)]
-        if not rules.convex:
-            everything = [Stage(reveal_all_losses, dealt, view)] if rules.feedback == "full" else []
-            return [Stage(reveal_arm, dealt, view), *everything]
-        if rules.feedback == "two-point":
-            return [Stage(reveal_two_values, form, dealt, view)]
-        stages = [Stage(reveal_value, form, dealt, view)]
-        if rules.feedback == "gradient":
-            stages.append(Stage(reveal_gradient, form, dealt, view, zeros(self.runs)))
-        return stages
+    def __init__(self, spec: GameSpec, keys: Keys) -> None:
+        rules = spec.rules
+        self.spec = spec
+        self.keys = keys
+        self.runs = len(keys)
+        self.view = empty_view(rules, rules.model, self.runs)
+        self.dealt = Losses.empty(rules.size, self.runs)
+        self.adversary = spec.adversary.stages(rules, keys, self.dealt, self.view.action)
+        self.evaluator = self.adversary.functions or spec.family
+        self.stages = [
+            *self.adversary.deal,
+            rules.actions.paying(self.dealt, self.view, self.evaluator),
+            *rules.model.stages(self.dealt, self.view, self.evaluator),
+            *self.adversary.watch,
+        ]
 
 
-@kernel
-def reveal_arm(t: int, dealt: Losses, view: PlayerView) -> None:
-    for run in range(len(view.loss)):
-        view.loss[run] = dealt.values[
-            np.uint64(view.arm[run]), run
-        ]  # unsigned: no wrap-around test
-
-
-@kernel
-def reveal_all_losses(t: int, dealt: Losses, view: PlayerView) -> None:
-    copy(dealt.values, view.revealed)
-
-
-@kernel
-def reveal_value(t: int, form: LossFamily, dealt: Losses, view: PlayerView) -> None:
-    evaluate(form, dealt, view.points[0], view.loss)
-
-
-@kernel
-def reveal_two_values(t: int, form: LossFamily, dealt: Losses, view: PlayerView) -> None:
-    for which in range(2):
-        evaluate(form, dealt, view.points[which], view.revealed[which])
-    column_sums(view.revealed, view.loss)
-    for run in range(len(view.loss)):
-        view.loss[run] /= 2
-
-
-@kernel
-def reveal_gradient(
-    t: int, form: LossFamily, dealt: Losses, view: PlayerView, scratch: Floats
-) -> None:
-    differentiate(form, dealt, view.points[0], view.revealed, scratch)
+def empty_view(rules: Rules, model: FeedbackModel | type[FeedbackModel], runs: int) -> PlayerView:
+    """The view of a player who is shown the fields of `model`."""
+    n_revealed = sum(field.length or rules.size for field in model.revealed())
+    return PlayerView(
+        action=Action(zeros(runs, dtype=np.int64), zeros(rules.n_points, rules.size, runs)),
+        probabilities=zeros(rules.size, runs),
+        loss=zeros(runs),
+        revealed=zeros(n_revealed, runs),
+        keys=zeros(runs, dtype=np.uint64),
+        low=rules.loss_bounds[0],
+        scale=1 / rules.span,
+    )

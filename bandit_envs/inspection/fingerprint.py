@@ -28,24 +28,29 @@ from bandit_envs.inspection.origins import (
 def fingerprint(root: Any) -> str:
     """Digest `root` and the functions, classes and values that it names, at any depth.
 
-    It is the same in every process. The code of installed libraries counts by name only, except
-    this project's and that of the package of a `root` that is code. An object counts by what pickle
-    would save of it, and a random generator by its sort, since every run seeds it anew.
+    It is the same in every process. An object counts by what pickle would save of it, and a random
+    generator by its sort, since every run seeds it anew. The code of libraries counts by name,
+    except in the package of a `root` that is code. So does ours, unless `root` is a kernel.
     """
-    walk = Walk(package_of(root.__module__) if isinstance(root, type | FunctionType) else "")
+    own = [package_of(root.__module__)] if isinstance(root, type | FunctionType) else []
+    if isinstance(root, FunctionType):
+        walk = Walk([*own, *OUR_PACKAGES])
+    else:
+        walk = Walk([package for package in own if package not in OUR_PACKAGES])
     walk.add(root)
     return walk.digest.hexdigest()[:32]
 
 
 class Walk:
-    def __init__(self, package: str) -> None:
-        self.own = (*OUR_PACKAGES, package)
+    def __init__(self, own: list[str]) -> None:
+        self.own = own
         self.digest = hashlib.sha256()
         self.seen: dict[int, tuple[int, Any]] = {}  # holds each item, so that no id is reused
         self.followed: set[tuple[ModuleType, tuple[str, ...]]] = set()
 
     def is_library(self, module: str | None) -> bool:
-        return package_of(module) not in self.own and is_library(module)
+        package = package_of(module)
+        return package not in self.own and (package in OUR_PACKAGES or is_library(module))
 
     def write(self, value: Any) -> None:
         self.digest.update(f"{value!r},".encode(errors="backslashreplace"))

@@ -1,18 +1,52 @@
-"""Comparators in games of arms."""
+"""Regret in games of arms: what the player is charged, and the comparators."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bandit_envs.arrays import Floats, zeros
-from bandit_envs.core.projections import column_minima
-from bandit_envs.core.view import Losses, PlayerView
-from bandit_envs.engine import Stage, kernel
+from bandit_envs.core import Losses, PlayerView
+from bandit_envs.engine import Stage, column_minima, inner_products, kernel
 from bandit_envs.game.batch import GameBatch
-from bandit_envs.regret.floors import Floor
-from bandit_envs.regret.hindsight import ClosedForm, RunningTotal
+from bandit_envs.regret.books import Books, Floor, Mixture, charge_loss
+from bandit_envs.regret.hindsight import ClosedForm, Hindsight, RunningTotal
 
 MAX_REPLAYED_LOSSES = 2**26  # 512 MiB, in each of the replays' several arrays
+
+
+def account_for_arms(books: Books, row: Losses) -> tuple[list[Stage], Hindsight]:
+    game = books.game
+    charge, row = books.lowered(row)
+    if books.kind.name == "mixture":
+        charge.append(Stage(charge_mixture, row, books.mixture, books.paid, zeros(game.runs)))
+    elif row is game.dealt:
+        charge.append(Stage(charge_loss, game.view, books.paid))
+    else:
+        charge.append(Stage(charge_mean_of_arm, row, game.view, books.paid))
+
+    if books.kind.switches is not None:
+        switches = min(books.kind.switches, game.spec.rules.known("horizon") - 1)
+        return charge, best_switching_sequence(row, books.least, switches)
+    if books.kind.name == "policy" and game.spec.adversary.adaptive:
+        return charge, best_constant_policy(game, books.floor, books.least)
+    if books.kind.name == "dynamic":
+        return charge, best_arm_each_round(row, books.least)
+    return charge, best_fixed_arm(row, books.least)
+
+
+@kernel
+def charge_mixture(
+    t: int, row: Losses, mixture: Mixture, paid: RunningTotal, mixed: Floats
+) -> None:
+    inner_products(mixture.probabilities, row.values, mixed)
+    for run in range(len(paid.now)):
+        paid.now[run] += mixed[run]
+
+
+@kernel
+def charge_mean_of_arm(t: int, means: Losses, view: PlayerView, paid: RunningTotal) -> None:
+    for run in range(len(paid.now)):
+        paid.now[run] += means.values[view.action.arm[run], run]
 
 
 class Totals(NamedTuple):
@@ -39,7 +73,7 @@ class BestArm(ClosedForm):
         self.totals = totals
 
     def actions(self) -> Any:
-        return self.totals.losses.argmin(0)
+        return self.totals.losses.argmin(0).tolist()
 
 
 def best_fixed_arm(row: Losses, least: RunningTotal) -> BestArm:
@@ -49,15 +83,15 @@ def best_fixed_arm(row: Losses, least: RunningTotal) -> BestArm:
 
 def best_constant_policy(game: GameBatch, floor: Floor, least: RunningTotal) -> BestArm:
     """Replay the adversary once for each arm, on the same random numbers, against that arm."""
-    n_arms = game.setup.rules.size
+    n_arms = game.spec.rules.size
     if n_arms * n_arms * game.runs > MAX_REPLAYED_LOSSES:
         raise ValueError(
             f"Policy regret replays the game for each of {n_arms:,} arms. That makes "
             f"{n_arms * n_arms * game.runs:,} losses a round, and the limit is "
             f"{MAX_REPLAYED_LOSSES:,}. Use fewer arms or copies, or kind='realised'."
         )
-    replay = GameBatch(game.setup, np.tile(game.keys, n_arms))
-    replay.view.arm[:] = np.repeat(np.arange(n_arms), game.runs)
+    replay = GameBatch(game.spec, np.tile(game.keys, n_arms))
+    replay.view.action.arm[:] = np.repeat(np.arange(n_arms), game.runs)
     totals = Totals(zeros(n_arms, game.runs))
     add = Stage(add_replayed, replay.view, floor, totals)
     return BestArm(least, totals, [*replay.stages, add])

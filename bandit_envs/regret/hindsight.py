@@ -88,7 +88,8 @@ class ClosedForm(Hindsight):
     """A comparator that streams: `tally` keeps sums, from which `settle` fills `least.now`."""
 
     def __init__(self, least: RunningTotal, tally: list[Stage], settle: list[Stage]) -> None:
-        self.least, self.settle = least, Program(settle)
+        self.least = least
+        self.settle = Program(settle)
         periodic = [stage.at_intervals(least.stride) for stage in settle]
         self.stages = [*tally, *periodic, least.stage()]
 

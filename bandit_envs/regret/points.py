@@ -1,17 +1,85 @@
-"""Closed-form comparators in convex games: linear losses, quadratics and the fixed cone.
+"""Regret in convex games: what the player is charged, and the comparators with a closed form.
 
-A sum of t such losses is t times the loss of their mean row, plus a constant.
+Those are for linear losses, quadratics and the fixed cone. A sum of t such losses is t times the
+loss of their mean row, plus a constant.
 """
 
 from typing import Any, NamedTuple
 
 from bandit_envs.arrays import Floats, zeros
-from bandit_envs.core.families import LINEAR, QUADRATIC, LossFamily, evaluate
-from bandit_envs.core.projections import SCRATCH_ROWS, Geometry, linear_min, project
-from bandit_envs.core.view import Losses
+from bandit_envs.core import (
+    LINEAR,
+    QUADRATIC,
+    SCRATCH_ROWS,
+    Geometry,
+    Losses,
+    LossFamily,
+    PlayerView,
+    evaluate,
+    linear_min,
+    project,
+)
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.game.batch import GameBatch
-from bandit_envs.regret.hindsight import ClosedForm, RunningTotal
+from bandit_envs.regret.books import Books, Floor, charge_loss
+from bandit_envs.regret.hindsight import ClosedForm, Hindsight, RunningTotal
+from bandit_envs.regret.kinds import ARMS_ONLY
+
+
+def account_for_points(books: Books, row: Losses) -> tuple[list[Stage], Hindsight]:
+    game = books.game
+    family = game.spec.family
+    dynamic = books.kind.name == "dynamic"
+    if books.kind.name in ARMS_ONLY:
+        raise ValueError(
+            f"{books.kind} is defined for arms only. Use 'realised', 'pseudo' or 'dynamic'."
+        )
+    if family is not None and family.shape <= LINEAR:
+        charge, row = books.lowered(row)
+        if row is game.dealt:
+            charge.append(Stage(charge_loss, game.view, books.paid))
+        else:
+            values = zeros(game.runs)
+            charge.append(Stage(charge_mean_at_points, family, row, game.view, books.paid, values))
+        return charge, (best_point_each_round if dynamic else BestPoint)(game, row, books.least)
+
+    from bandit_envs.regret.solved import BestOnData, BestOnFunctions  # SciPy is slow to import
+
+    totals = game.view, books.floor, books.paid
+    if functions := game.adversary.functions:
+        return [Stage(charge_above_offset, row, *totals)], BestOnFunctions(functions, dynamic)
+    charge = [Stage(charge_within_range, *game.spec.ranges, *totals)]
+    return charge, BestOnData(game.spec, game.runs, dynamic)
+
+
+@kernel
+def charge_mean_at_points(
+    t: int, family: LossFamily, means: Losses, view: PlayerView, paid: RunningTotal, values: Floats
+) -> None:
+    for which in range(len(view.action.points)):
+        evaluate(family, means, view.action.points[which], values)
+        for run in range(len(paid.now)):
+            paid.now[run] += values[run] / len(view.action.points)
+
+
+@kernel
+def charge_within_range(
+    t: int, least: Floats, most: Floats, view: PlayerView, floor: Floor, paid: RunningTotal
+) -> None:
+    """For convex losses made from data, whose range is known. Only rounding can leave it."""
+    for run in range(len(paid.now)):
+        paid.now[run] += min(max(view.loss[run], least[t]), most[t]) - least[t]
+        floor.total[run] += least[t]
+
+
+@kernel
+def charge_above_offset(
+    t: int, row: Losses, view: PlayerView, floor: Floor, paid: RunningTotal
+) -> None:
+    """For a user's functions, whose floor is estimated when they are played."""
+    for run in range(len(paid.now)):
+        paid.now[run] += view.loss[run] - row.offset[run]
+        floor.total[run] += row.offset[run]
 
 
 class Minimum(NamedTuple):
@@ -28,19 +96,19 @@ class Minimum(NamedTuple):
 
 
 @kernel
-def minimise(form: LossFamily, domain: Geometry, row: Losses, out: Minimum) -> None:
+def minimise(family: LossFamily, domain: Geometry, row: Losses, out: Minimum) -> None:
     dim, runs = row.values.shape
-    if form.family == LINEAR:
+    if family.shape == LINEAR:
         for i in range(dim):
             for run in range(runs):
-                out.gradient[i, run] = form.scale * row.values[i, run]
+                out.gradient[i, run] = family.scale * row.values[i, run]
         linear_min(domain, out.gradient, out.point, out.scratch)
     else:
         for i in range(dim):
             for run in range(runs):
-                out.point[i, run] = form.origin[i] + row.values[i, run]
+                out.point[i, run] = family.origin[i] + row.values[i, run]
         project(domain, 0.0, out.point, out.scratch)
-    evaluate(form, row, out.point, out.value)
+    evaluate(family, row, out.point, out.value)
 
 
 class Summary(NamedTuple):
@@ -53,7 +121,8 @@ class Summary(NamedTuple):
 def summarise(t: int, row: Losses, summary: Summary) -> None:
     """Welford's rule, which keeps the spread free of cancellation."""
     dim, runs = row.values.shape
-    mean, share = summary.mean.values, 1 / (t + 1)
+    mean = summary.mean.values
+    share = 1 / (t + 1)
     for i in range(dim):
         for run in range(runs):
             surprise = row.values[i, run] - mean[i, run]
@@ -66,14 +135,14 @@ def summarise(t: int, row: Losses, summary: Summary) -> None:
 @kernel
 def minimise_sum(
     t: int,
-    form: LossFamily,
+    family: LossFamily,
     domain: Geometry,
     summary: Summary,
     minimum: Minimum,
     least: RunningTotal,
 ) -> None:
-    minimise(form, domain, summary.mean, minimum)
-    curvature = form.scale if form.family == QUADRATIC else 0.0
+    minimise(family, domain, summary.mean, minimum)
+    curvature = family.scale if family.shape == QUADRATIC else 0.0
     for run in range(len(least.now)):
         constant = curvature * summary.spread[run] + summary.offsets[run]
         least.now[run] = (t + 1) * minimum.value[run] + constant
@@ -84,7 +153,7 @@ class BestPoint(ClosedForm):
         dim, runs = row.values.shape
         summary = Summary(Losses.empty(dim, runs), zeros(runs), zeros(runs))
         self.minimum = Minimum.empty(dim, runs)
-        problem = game.setup.form, game.setup.rules.known("domain").geometry
+        problem = game.spec.family, game.spec.rules.known("domain").geometry
         settle = Stage(minimise_sum, *problem, summary, self.minimum, least)
         super().__init__(least, [Stage(summarise, row, summary)], [settle])
 
@@ -93,15 +162,15 @@ class BestPoint(ClosedForm):
 
 
 def best_point_each_round(game: GameBatch, row: Losses, least: RunningTotal) -> ClosedForm:
-    problem = game.setup.form, game.setup.rules.known("domain").geometry
+    problem = game.spec.family, game.spec.rules.known("domain").geometry
     minimum = Minimum.empty(*row.values.shape)
     return ClosedForm(least, [Stage(add_minimum, *problem, row, minimum, least)], [])
 
 
 @kernel
 def add_minimum(
-    t: int, form: LossFamily, domain: Geometry, row: Losses, minimum: Minimum, least: RunningTotal
+    t: int, family: LossFamily, domain: Geometry, row: Losses, minimum: Minimum, least: RunningTotal
 ) -> None:
-    minimise(form, domain, row, minimum)
+    minimise(family, domain, row, minimum)
     for run in range(len(least.now)):
         least.now[run] += minimum.value[run]

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from bandit_envs.adversaries.functions import LossFunctions, value_and_gradient
 from bandit_envs.adversaries.recorded.base import Recorded
 from bandit_envs.arrays import Floats
-from bandit_envs.core.families import ABSOLUTE, HINGE, link, slope
+from bandit_envs.core import ABSOLUTE, HINGE, link, slope
 from bandit_envs.game.spec import GameSpec
 from bandit_envs.regret import solver
 from bandit_envs.regret.hindsight import Best, Hindsight
@@ -18,36 +18,41 @@ from bandit_envs.rules import Rules
 
 
 class BestOnData(Hindsight):
-    """Every run faces the same rows, so each prefix is solved once and kept in the setup."""
+    """Every run faces the same rows, so each prefix is solved once and kept in the spec."""
 
-    def __init__(self, setup: GameSpec, data: Recorded, runs: int, dynamic: bool) -> None:
-        self.setup, self.data, self.runs = setup, data, runs
+    def __init__(self, spec: GameSpec, runs: int, dynamic: bool) -> None:
+        self.spec = spec
+        self.data = cast(Recorded, spec.adversary)
+        self.runs = runs
         self.dynamic = dynamic
 
     def best(self, rounds: int) -> Best:
         if self.dynamic:  # each round's best point pays just the floor
             return Best(np.zeros(self.runs), np.zeros(self.runs))
-        if rounds not in self.setup.solved:
-            if len(self.setup.solved) > 1000:  # someone is reading regret in every round
-                self.setup.solved.clear()
-            self.setup.solved[rounds] = self.solve(rounds)
-        point, loss, gap = self.setup.solved[rounds]
+        if rounds not in self.spec.solved:
+            if len(self.spec.solved) > 1000:  # someone is reading regret in every round
+                self.spec.solved.clear()
+            self.spec.solved[rounds] = self.solve(rounds)
+        point, loss, gap = self.spec.solved[rounds]
         return Best(
             np.full(self.runs, loss), np.full(self.runs, gap), np.tile(point, (self.runs, 1))
         )
 
     def solve(self, rounds: int) -> Solution:
-        rules, data = self.setup.rules, self.data
+        rules = self.spec.rules
+        data = self.data
         domain = rules.known("domain")
-        least, most = (end[:rounds] for end in self.setup.ranges)
+        least, most = (end[:rounds] for end in self.spec.ranges)
         telling = np.flatnonzero(least < most)  # in the other rounds every point pays the same
         if len(telling) == 0:
             return Solution(domain.centre, 0.0, 0.0)
-        z, y, floors = data.rows[telling], data.outcomes[telling], least[telling] / data.scale
-        if data.family in (ABSOLUTE, HINGE):
+        z = data.rows[telling]
+        y = data.outcomes[telling]
+        floors = least[telling] / data.scale
+        if data.loss_shape in (ABSOLUTE, HINGE):
             terms = (
                 (z, -y, -1.0)
-                if data.family == ABSOLUTE
+                if data.loss_shape == ABSOLUTE
                 else (-y[:, None] * z, np.ones(len(z)), 0.0)
             )
             point, loss, gap = solver.minimise_piecewise_linear(*terms, domain)
@@ -55,8 +60,8 @@ class BestOnData(Hindsight):
 
         def total_loss(w: Floats) -> tuple[float, Floats]:
             s = np.einsum("ti,i", z, w)  # not BLAS, whose threads cost more than they gain here
-            value = (link(data.family, s, y) - floors).sum()
-            gradient = np.einsum("t,ti", slope(data.family, s, y), z)
+            value = (link(data.loss_shape, s, y) - floors).sum()
+            gradient = np.einsum("t,ti", slope(data.loss_shape, s, y), z)
             return data.scale * float(value), data.scale * gradient
 
         return solver.minimise_smooth(total_loss, domain, rules.span)
@@ -66,7 +71,8 @@ class BestOnFunctions(Hindsight):
     """Each run has its own functions. Without their gradients, no gap can be proved."""
 
     def __init__(self, functions: LossFunctions, dynamic: bool) -> None:
-        self.functions, self.dynamic = functions, dynamic
+        self.functions = functions
+        self.dynamic = dynamic
         self.each_round: list[list[Solution]] = [[] for _ in functions.history]
         self.latest: tuple[int, Best] | None = None
 
@@ -78,7 +84,8 @@ class BestOnFunctions(Hindsight):
         return self.latest[1]
 
     def solve(self, run: int, rounds: int) -> Solution:
-        rules, losses = self.functions.rules, self.functions.unchanged(run, rounds)
+        rules = self.functions.rules
+        losses = self.functions.unchanged(run, rounds)
         floors = self.functions.floors[run][:rounds]
         if not self.dynamic:
             return minimise_sum(losses, floors, rules)

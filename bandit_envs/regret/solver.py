@@ -9,14 +9,15 @@ import numpy as np
 from scipy import optimize
 
 from bandit_envs.arrays import Floats
-from bandit_envs.core.domains import Domain
+from bandit_envs.core import Domain
 from bandit_envs.regret.hindsight import allowed_gap
 
 Objective = Callable[[Floats], tuple[float, Floats]]
 
 # SLSQP copes with any scaling but costs dim^3 a step. First-order steps go first from one
 # dimension on, and alone from another.
-FIRST_ORDER_FIRST, FIRST_ORDER_ONLY = 50, 300
+FIRST_ORDER_FIRST = 50
+FIRST_ORDER_ONLY = 300
 
 
 class Solution(NamedTuple):
@@ -61,7 +62,8 @@ def minimise_smooth(objective: Objective, domain: Domain, span: float) -> Soluti
 
 def hessian(objective: Objective, domain: Domain, w: Floats, columns: Any) -> Floats:
     """Some columns of the Hessian, as rows, from the gradient's change on small steps inwards."""
-    gradient, unit_vectors = objective(w)[1], np.eye(domain.dim)
+    gradient = objective(w)[1]
+    unit_vectors = np.eye(domain.dim)
     steps = np.where(w > domain.centre, -1e-8, 1e-8) * domain.outer_radius
     changes = [
         (objective(w + steps[i] * unit_vectors[i])[1] - gradient) / steps[i] for i in columns
@@ -87,7 +89,8 @@ def descend_with_slsqp(objective: Objective, domain: Domain, start: Solution, ai
 def minimise_without_gradients(
     function: Callable[[Floats], float], domain: Domain, span: float
 ) -> Solution:
-    centre, scales = domain.centre, np.full(domain.dim, domain.outer_radius)
+    centre = domain.centre
+    scales = np.full(domain.dim, domain.outer_radius)
 
     def scaled(x: Floats) -> float:
         w = centre + scales * x
@@ -105,7 +108,8 @@ def minimise_without_gradients(
 
 def run_slsqp(scaled: Any, jac: Any, domain: Domain, origin: Floats, scales: Floats) -> Floats:
     """Minimise `scaled(x)` over the x for which origin + scales x is in the domain."""
-    offset, share = (origin - domain.centre) / domain.outer_radius, scales / domain.outer_radius
+    offset = (origin - domain.centre) / domain.outer_radius
+    share = scales / domain.outer_radius
     constraints: Any = {
         "box": (),
         "simplex": {"type": "eq", "fun": lambda x: share @ x, "jac": lambda x: share},
@@ -141,21 +145,26 @@ def run_slsqp(scaled: Any, jac: Any, domain: Domain, origin: Floats, scales: Flo
 
 def polish(objective: Objective, domain: Domain, start: Solution, aim: float) -> Floats:
     """A Newton step within the point's face, which gains digits that values cannot show."""
-    w, near = start.point.copy(), 1e-9 * domain.outer_radius
+    w = start.point.copy()
+    near = 1e-9 * domain.outer_radius
     if domain.name != "ball":
         w = np.where(
             w < domain.low + near, domain.low, np.where(w > domain.high - near, domain.high, w)
         )
     free = np.flatnonzero((domain.name == "ball") | ((domain.low < w) & (w < domain.high)))
-    gradient, matrix = objective(w)[1][free], hessian(objective, domain, w, free)[:, free]
-    normal, slack = np.zeros(len(free)), 0.0
+    gradient = objective(w)[1][free]
+    matrix = hessian(objective, domain, w, free)[:, free]
+    normal = np.zeros(len(free))
+    slack = 0.0
     if domain.name == "simplex":
-        normal, slack = np.ones(len(free)), 1 - w.sum()
+        normal = np.ones(len(free))
+        slack = 1 - w.sum()
     elif (
         domain.name == "ball"
         and (radius := np.linalg.norm(w - domain.centre)) > domain.outer_radius - near
     ):
-        normal, slack = (w - domain.centre) / radius, domain.outer_radius - radius
+        normal = (w - domain.centre) / radius
+        slack = domain.outer_radius - radius
         matrix += (
             np.eye(len(free)) * np.maximum(0, -gradient @ normal) / radius
         )  # the sphere's own bend
@@ -174,7 +183,8 @@ def descend_with_momentum(
 ) -> Floats:
     """Accelerated projected gradient descent, restarted whenever the momentum points uphill."""
     w = previous = start.point
-    step, age = domain.diameter**2 / start.gap, 0
+    step = domain.diameter**2 / start.gap
+    age = 0
     for _ in range(steps):
         ahead = domain.project(w + age / (age + 3) * (w - previous))
         gradient = domain.along(objective(ahead)[1])
@@ -188,7 +198,9 @@ def descend_with_momentum(
             step /= 2
         else:
             age = 0 if move @ (landing - w) < 0 else age + 1
-            previous, w, step = w, landing, step * 1.1
+            previous = w
+            w = landing
+            step = step * 1.1
     return w
 
 
@@ -203,11 +215,16 @@ def minimise_piecewise_linear(
     """
     rounds, dim = slopes.shape
     size = np.abs(slopes).max() or 1.0
-    columns, costs = slopes.T / size, -(intercepts + slopes @ domain.low) / size
+    columns = slopes.T / size
+    costs = -(intercepts + slopes @ domain.low) / size
     if domain.name == "simplex":  # one free variable, the least coordinate of the summed slope
-        helpers, helper_costs, helper_range = np.ones((dim, 1)), np.array([-1.0]), (-np.inf, np.inf)
+        helpers = np.ones((dim, 1))
+        helper_costs = np.array([-1.0])
+        helper_range = (-np.inf, np.inf)
     else:  # one variable for each coordinate: the negative part of the summed slope
-        helpers, helper_costs, helper_range = -np.eye(dim), domain.high - domain.low, (0, np.inf)
+        helpers = -np.eye(dim)
+        helper_costs = domain.high - domain.low
+        helper_range = (0, np.inf)
     result = optimize.linprog(
         np.append(costs, helper_costs),
         A_ub=np.hstack([-columns, helpers]),
@@ -220,11 +237,13 @@ def minimise_piecewise_linear(
         },
     )
     if result.x is None:
-        point, weights = domain.centre, np.zeros(rounds)
+        point = domain.centre
+        weights = np.zeros(rounds)
     else:
         point = domain.project(domain.low - result.ineqlin.marginals)
         weights = np.clip(result.x[:rounds], least_weight, 1)
-    residuals, pull = slopes @ point + intercepts, weights @ slopes
+    residuals = slopes @ point + intercepts
+    pull = weights @ slopes
     loss = float(np.maximum(residuals, least_weight * residuals).sum())
     floor = float(weights @ intercepts + pull @ domain.linear_min(pull))
     return Solution(point, loss, max(0.0, loss - floor))

@@ -11,11 +11,12 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from bandit_envs.arrays import Floats
-from bandit_envs.core.domains import Domain
+from bandit_envs.core import Domain
 from bandit_envs.rendering.fonts import choose_fonts, drawable
 from bandit_envs.rendering.recorder import WINDOW, Moment
 
-PLAYER, BEST = "#D55E00", "#009E73"
+PLAYER = "#D55E00"
+BEST = "#009E73"
 STAR: dict[str, Any] = {
     "marker": "*",
     "ms": 16,
@@ -32,7 +33,7 @@ def draw(moment: Moment) -> NDArray[np.uint8]:
     figure = Figure(figsize=(6.4, 4.8), dpi=100)
     canvas = FigureCanvasAgg(figure)
     axes = figure.add_axes((0.13, 0.18, 0.8, 0.74))
-    domain = moment.game.setup.rules.domain
+    domain = moment.game.spec.rules.domain
     if domain is None:
         draw_arms(axes, moment)
     elif domain.degrees == 2:
@@ -51,8 +52,9 @@ def draw(moment: Moment) -> NDArray[np.uint8]:
 
 def draw_heat_map(axes: Axes, moment: Moment, limits: tuple[float, float], name: str) -> Floats:
     """Draw `moment.rows` against time, and return the numbers of the rounds shown."""
-    setup, (kept, n_rows) = moment.game.setup, moment.rows.shape
-    width = min(WINDOW, setup.rules.known("horizon"))
+    spec = moment.game.spec
+    kept, n_rows = moment.rows.shape
+    width = min(WINDOW, spec.rules.known("horizon"))
     first = moment.rounds - kept + 1
     cells = np.full((n_rows, width), np.nan)
     cells[:, :kept] = moment.rows.T
@@ -62,16 +64,16 @@ def draw_heat_map(axes: Axes, moment: Moment, limits: tuple[float, float], name:
     )
     axes.figure.colorbar(image, label=name)
     ticks = range(0, n_rows, -(-n_rows // 20))
-    axes.set_yticks(ticks, [drawable(setup.labels[i])[:9] for i in ticks], parse_math=False, size=9)
+    axes.set_yticks(ticks, [drawable(spec.labels[i])[:9] for i in ticks], parse_math=False, size=9)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="round", xlim=extent[:2], ylim=extent[2:])
-    if n_rows < setup.rules.size:
-        axes.set_title(f"the first {n_rows} of {setup.rules.size} rows", size=8, pad=2)
+    if n_rows < spec.rules.size:
+        axes.set_title(f"the first {n_rows} of {spec.rules.size} rows", size=8, pad=2)
     return np.arange(first, first + kept, dtype=float)
 
 
 def draw_arms(axes: Axes, moment: Moment) -> None:
-    rounds = draw_heat_map(axes, moment, moment.game.setup.rules.loss_bounds, "loss")
+    rounds = draw_heat_map(axes, moment, moment.game.spec.rules.loss_bounds, "loss")
     axes.set_ylabel("arm")
     axes.plot(rounds, moment.arms, "o", ms=4, color=PLAYER, mec="white", mew=0.4, label="pulled")
     if moment.rounds and moment.comparator.action < moment.rows.shape[1]:
@@ -86,9 +88,11 @@ def draw_coordinates(axes: Axes, moment: Moment, domain: Domain) -> None:
     draw_heat_map(axes, moment, limits, "coordinate of the point played")
     if moment.rounds:
         best = moment.comparator.action[: moment.rows.shape[1]]
-        edge, rows = np.full(len(best), axes.get_xlim()[1]), np.arange(len(best))
+        edge = np.full(len(best), axes.get_xlim()[1])
+        rows = np.arange(len(best))
         style: dict[str, Any] = {"cmap": "Blues", "vmin": limits[0], "vmax": limits[1]}
-        size, label = min(120, 4e4 / len(best) ** 2), "best point in hindsight"
+        size = min(120, 4e4 / len(best) ** 2)
+        label = "best point in hindsight"
         axes.scatter(
             edge,
             rows,
@@ -108,7 +112,7 @@ def draw_line(axes: Axes, moment: Moment, domain: Domain) -> None:
     pull = 1.0 * (np.arange(domain.dim) == 0)
     line = np.linspace(domain.linear_min(pull), domain.linear_min(-pull), 101)
     axes.set(xlim=(line[0, 0], line[-1, 0]), xlabel="w[0]", ylabel="loss")
-    axes.set_ylim(moment.game.setup.rules.loss_bounds)
+    axes.set_ylim(moment.game.spec.rules.loss_bounds)
     if moment.rounds:
         best = moment.comparator.action
         axes.plot(line[:, 0], moment.losses_at(line), label="latest loss")
@@ -131,7 +135,7 @@ def draw_plane(axes: Axes, moment: Moment, domain: Domain) -> None:
     axes.set_aspect("equal" if domain.outer_radius < 5 * domain.inner_radius else "auto")
     axes.use_sticky_edges = False
     axes.autoscale()
-    names = moment.game.setup.adversary.labels or [f"w[{i}]" for i in range(domain.dim)]
+    names = moment.game.spec.adversary.labels or [f"w[{i}]" for i in range(domain.dim)]
     labels = [drawable(name)[:60] for name in names]
     if domain.name == "simplex":
         axes.set_axis_off()
@@ -157,7 +161,8 @@ def outline_and_mesh(domain: Domain) -> tuple[Floats, Floats]:
     if domain.name == "simplex":
         mesh = np.stack([(1 - a) * (1 - b), a * (1 - b), b], -1)
     else:
-        x, y = 2 * a - 1, 2 * b - 1
+        x = 2 * a - 1
+        y = 2 * b - 1
         if domain.name == "ball":
             x, y = x * np.sqrt(1 - y**2 / 2), y * np.sqrt(1 - x**2 / 2)
         mesh = domain.centre + domain.geometry.half * np.stack([x, y], -1)

@@ -7,8 +7,7 @@ import numpy as np
 
 from bandit_envs.adversaries.functions import value_and_gradient
 from bandit_envs.arrays import Floats, filled, zeros
-from bandit_envs.core.families import evaluate
-from bandit_envs.core.view import Losses, PlayerView
+from bandit_envs.core import Losses, PlayerView, evaluate
 from bandit_envs.engine import Stage, kernel, standalone
 from bandit_envs.game.batch import GameBatch
 from bandit_envs.regret.hindsight import Comparator
@@ -29,17 +28,17 @@ class RecentRounds(NamedTuple):
 
 @kernel
 def record(t: int, dealt: Losses, view: PlayerView, recent: RecentRounds) -> None:
-    source = view.points[0] if len(view.points) else dealt.values
+    source = view.action.points[0] if len(view.action.points) else dealt.values
     for i in range(recent.rows.shape[1]):
         for run in range(recent.rows.shape[2]):
             recent.rows[t % WINDOW, i, run] = source[i, run]
-    for run in range(len(view.arm)):
-        recent.arms[t % WINDOW, run] = view.arm[run]
+    for run in range(len(view.action.arm)):
+        recent.arms[t % WINDOW, run] = view.action.arm[run]
 
 
 class Recorder:
     def __init__(self, game: GameBatch) -> None:
-        n_rows = min(game.setup.rules.size, MAX_ROWS)
+        n_rows = min(game.spec.rules.size, MAX_ROWS)
         self.recent = RecentRounds(zeros(WINDOW, n_rows, game.runs), zeros(WINDOW, game.runs))
         self.ledger = Ledger(game, RegretKind())
         self.stages = [Stage(record, game.dealt, game.view, self.recent), *self.ledger.stages]
@@ -49,7 +48,8 @@ class Recorder:
         game = self.ledger.game
         (comparator,) = self.ledger.comparators(rounds, [run])
         regret = self.ledger.regret(rounds)[run]
-        rows, arms = self.recent.rows[kept, :, run], self.recent.arms[kept, run]
+        rows = self.recent.rows[kept, :, run]
+        arms = self.recent.arms[kept, run]
         return Moment(game, run, rounds, rows, arms, comparator, regret)
 
 
@@ -66,32 +66,35 @@ class Moment:
     regret: float
 
     def title(self) -> str:
-        horizon = self.game.setup.rules.horizon
+        horizon = self.game.spec.rules.horizon
         return f"Round {self.rounds} of {horizon}, realised regret {self.regret:.4g}"
 
     def losses_at(self, points: Floats) -> Floats:
         """The latest convex loss at each row of `points`."""
-        form, dealt, n = self.game.setup.form, self.game.dealt, len(points)
-        if self.game.dealer.functions is not None:
-            function = self.game.dealer.functions.history[self.run][self.rounds - 1]
+        family = self.game.spec.family
+        dealt = self.game.dealt
+        n = len(points)
+        if self.game.adversary.functions is not None:
+            function = self.game.adversary.functions.history[self.run][self.rounds - 1]
             return np.array([value_and_gradient(function, w)[0] for w in points])
         row = Losses(*(filled(part[..., self.run, None], *part.shape[:-1], n) for part in dealt))
         values = zeros(n)
-        standalone(evaluate)(form, row, points.T.copy(), values)
+        standalone(evaluate)(family, row, points.T.copy(), values)
         return values
 
     def text(self) -> str:
         if self.rounds == 0:
             return self.title()
-        setup, latest = self.game.setup, self.rows[-1]
+        spec = self.game.spec
+        latest = self.rows[-1]
         cells = [f" {value:.3g} " for value in latest]
-        more = " ..." * (setup.rules.size > len(latest))
-        if setup.rules.convex:
+        more = " ..." * (spec.rules.size > len(latest))
+        if spec.rules.convex:
             lines = f"played:{''.join(cells)}{more}", f"loss: {self.game.view.loss[self.run]:.4g}"
         else:
             arm = int(self.arms[-1])
             if arm < len(cells):
                 cells[arm] = f"[{cells[arm].strip()}]"
-            lines = f"played: {setup.labels[arm]}", f"losses: {''.join(cells)}{more}"
+            lines = f"played: {spec.labels[arm]}", f"losses: {''.join(cells)}{more}"
         best = f"best in hindsight: {self.comparator.label}"
         return "\n".join(map(inert, [self.title(), *lines, best]))

@@ -14,7 +14,7 @@ from bandit_envs.arrays import Floats
 from bandit_envs.envs.episode import Episode
 from bandit_envs.envs.single import game_of
 from bandit_envs.envs.vector import VectorStep, add_info, vector_game_of
-from bandit_envs.isolation import Snapshot
+from bandit_envs.isolation.snapshot import Snapshot
 from bandit_envs.regret.hindsight import Comparator
 from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.regret.ledger import Curve, Ledger, check_kind
@@ -92,7 +92,7 @@ class RegretWrapper(Copyable, gymnasium.Wrapper[Any, Any, Any, Any], RecordConst
         )
         gymnasium.Wrapper.__init__(self, env)
         self._game = game_of(env)
-        self.kind = check_kind(self._game.setup, RegretKind(kind, switches))
+        self.kind = check_kind(self._game.game_spec, RegretKind(kind, switches))
         self.probabilities = mixture_source(self.kind, probabilities)
         self._books: tuple[Episode, Ledger] | None = None
 
@@ -165,13 +165,14 @@ class VectorRegretWrapper(Copyable, VectorWrapper):
     ) -> None:
         self._game = vector_game_of(env)
         super().__init__(env)
-        self.kind = check_kind(self._game.setup, RegretKind(kind, switches))
+        self.kind = check_kind(self._game.game_spec, RegretKind(kind, switches))
         self.probabilities = mixture_source(self.kind, probabilities)
         self._ledgers: dict[Episode, Ledger] = {}
 
     def _follow(self) -> dict[Episode, Ledger]:
         """Open a ledger for each new episode, and forget those that nobody plays any more."""
-        old, episodes = self._ledgers, [cohort.episode for cohort in self._game.cohorts]
+        old = self._ledgers
+        episodes = [cohort.episode for cohort in self._game.cohorts]
         if not episodes or any(one.round > 0 and one not in old for one in episodes):
             raise gymnasium.error.ResetNeeded("Call reset() on the VectorRegretWrapper first.")
         self._ledgers = {one: old.get(one) or open_ledger(one, self.kind) for one in episodes}
@@ -198,7 +199,8 @@ class VectorRegretWrapper(Copyable, VectorWrapper):
     @property
     def regret(self) -> Floats:
         """Each copy's regret in its present episode."""
-        ledgers, regret = self._follow(), np.zeros(self.num_envs)
+        ledgers = self._follow()
+        regret = np.zeros(self.num_envs)
         for episode, copies, runs in self._game.cohorts:
             regret[copies] = ledgers[episode].regret(episode.round)[runs]
         return regret
@@ -206,7 +208,8 @@ class VectorRegretWrapper(Copyable, VectorWrapper):
     @property
     def total_loss(self) -> Floats:
         """What each copy has paid in its present episode."""
-        ledgers, paid = self._follow(), np.zeros(self.num_envs)
+        ledgers = self._follow()
+        paid = np.zeros(self.num_envs)
         for episode, copies, runs in self._game.cohorts:
             paid[copies] = ledgers[episode].total_loss[runs]
         return paid

@@ -20,11 +20,11 @@ class Statistics(gymnasium.ObservationWrapper[Floats, Any, Floats], RecordConstr
     def __init__(self, env: gymnasium.Env[Floats, Any]) -> None:
         RecordConstructorArgs.__init__(self)
         gymnasium.ObservationWrapper.__init__(self, env)
-        self.memory = self.sums_type(game_of(env).rules, 1, env.observation_space)
-        self.observation_space = self.memory.space
+        self.sums = self.sums_type(game_of(env).rules, 1, env.observation_space)
+        self.observation_space = self.sums.space
 
     def observation(self, observation: Floats) -> Floats:
-        return self.memory.see(observation[None]).ravel()
+        return self.sums.see(observation[None]).ravel()
 
 
 class VectorStatistics(VectorWrapper):
@@ -33,23 +33,23 @@ class VectorStatistics(VectorWrapper):
     def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
         rules = vector_game_of(env).rules
         super().__init__(env)
-        self.memory = self.sums_type(rules, env.num_envs, env.single_observation_space)
-        self.single_observation_space = self.memory.space
-        self.observation_space = batch_space(self.memory.space, env.num_envs)
+        self.sums = self.sums_type(rules, env.num_envs, env.single_observation_space)
+        self.single_observation_space = self.sums.space
+        self.observation_space = batch_space(self.sums.space, env.num_envs)
 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
         observations, info = self.env.reset(seed=seed, options=options)
-        return self.memory.see(observations, new=False), info
+        return self.sums.see(observations, new=False), info
 
     def step(self, actions: Any) -> VectorStep:
         observations, rewards, terminated, truncated, info = self.env.step(actions)
         if "final_obs" in info:
             ended = np.flatnonzero(info["_final_obs"])
-            last = self.memory.see(np.stack(info["final_obs"][ended]), ended)
+            last = self.sums.see(np.stack(info["final_obs"][ended]), ended)
             info["final_obs"][ended] = np.fromiter(last, object)
-        return self.memory.see(observations), rewards, terminated, truncated, info
+        return self.sums.see(observations), rewards, terminated, truncated, info
 
 
 class ArmStatistics(Statistics):

@@ -1,80 +1,77 @@
 """Running summaries of an episode, made from nothing but the game's own observations."""
 
 import math
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from bandit_envs.arrays import Floats
 from bandit_envs.engine import kernel, standalone
-from bandit_envs.game.observations import ObservationLayout, observation_space
+from bandit_envs.feedback.base import LOSS
+from bandit_envs.game.observations import ObservationLayout, observation_space, slices_of
 from bandit_envs.rules import Rules
 
 
 class Sums:
     """The sums of some copies of a game. Losses are scaled to [0, 1] by the Rules."""
 
-    convex: ClassVar[bool]
-    sums: Floats  # (copies, kinds of sum, size)
+    sums: Any  # a row for each copy
     space: spaces.Space[Any]
 
     def __init__(self, rules: Rules, copies: int, space: spaces.Space[Any]) -> None:
-        if rules.convex != self.convex:
+        if isinstance(self, PointSums) != rules.convex:
             fitting = "PointStatistics" if rules.convex else "ArmStatistics"
             raise ValueError(f"This wrapper does not fit {rules.id}. Use {fitting}.")
         if space != observation_space(rules):
             raise ValueError("This wrapper reads the game's own observation, so apply it first.")
-        self.rules, self.width = rules, ObservationLayout.of(rules).clock + 1
-        n_sums, self.size = (9, 3 * rules.size + 3) if self.convex else (3, 2 * rules.size + 1)
-        self.sums = np.zeros((copies, n_sums, rules.size))
-        self.space = spaces.Box(-1.0 if self.convex else 0.0, 1.0, (self.size,), np.float64)
+        self.rules = rules
+        self.slices = slices_of(rules)
+        self.width = ObservationLayout.of(rules).clock + 1
+        self.scaling = rules.loss_bounds[0], rules.span
+        self.start(copies)
 
     def see(self, observations: Floats, copies: Any = slice(None), new: bool = True) -> Floats:
         """Add a round to the sums if it is `new`, and describe them. A clock at 0 clears them."""
-        sums, seen = self.sums[copies], np.ascontiguousarray(observations, float)
+        sums = self.sums[copies]
+        seen = np.ascontiguousarray(observations, float)
         if seen.shape != (len(sums), self.width):
             raise ValueError(f"Expected the game's own observations, but got shape {seen.shape}.")
-        out = np.empty((len(sums), self.size))
-        self.update(seen, new, sums, out)
+        out = self.update(seen, new, sums)
         if not isinstance(copies, slice):
             self.sums[copies] = sums
         return out
 
-    def update(self, seen: Floats, new: bool, sums: Floats, out: Floats) -> None:
+    def start(self, copies: int) -> None:
+        raise NotImplementedError
+
+    def update(self, seen: Floats, new: bool, sums: Any) -> Floats:
         raise NotImplementedError
 
 
 class ArmSums(Sums):
-    convex = False
+    def start(self, copies: int) -> None:
+        self.sums = np.zeros((copies, 3, self.rules.size))
+        self.space = spaces.Box(0.0, 1.0, (2 * self.rules.size + 1,), np.float64)
+        self.full = LOSS.name not in self.slices  # then every arm's loss comes first
 
-    def update(self, seen: Floats, new: bool, sums: Floats, out: Floats) -> None:
-        rules = self.rules
-        game = rules.feedback == "full", rules.loss_bounds[0], rules.span, rules.horizon or 1
-        standalone(see_arms)(seen, new, *game, sums, out)
+    def update(self, seen: Floats, new: bool, sums: Any) -> Floats:
+        out = np.empty((len(seen), 2 * sums.shape[2] + 1))
+        standalone(see_arms)(seen, new, self.full, *self.scaling, self.rules.horizon, sums, out)
+        return out
 
 
 @kernel
 def see_arms(
-    seen: Floats,
-    new: bool,
-    full: bool,
-    low: float,
-    span: float,
-    horizon: int,
-    sums: Floats,
-    out: Floats,
+    seen: Floats, new: bool, full: bool, low: float, span: float, horizon: Any, sums: Any, out: Any
 ) -> None:
     n_arms = sums.shape[2]
     for copy in range(len(seen)):
-        pulls, sightings, totals, clock = (
-            sums[copy, 0],
-            sums[copy, 1],
-            sums[copy, 2],
-            seen[copy, -1],
-        )
+        pulls = sums[copy, 0]
+        sightings = sums[copy, 1]
+        totals = sums[copy, 2]
         for arm in range(n_arms):
-            if clock == 0:
+            if seen[copy, -1] == 0:
                 pulls[arm] = sightings[arm] = totals[arm] = 0.0
             elif new and (full or seen[copy, arm]):
                 pulls[arm] += seen[copy, arm]
@@ -82,86 +79,71 @@ def see_arms(
                 totals[arm] += (seen[copy, n_arms + arm * full] - low) / span
             out[copy, arm] = pulls[arm] / horizon
             out[copy, n_arms + arm] = (totals[arm] + 0.5) / (sightings[arm] + 1)
-        out[copy, -1] = clock
+        out[copy, -1] = seen[copy, -1]
+
+
+# For each coordinate w of the points played, and their losses y.
+NAMES = ("n", "w", "y", "ww", "yy", "wy", "best_w", "best_gain", "gradient")
+POINT_SUMS = np.dtype([(name, float) for name in NAMES])
 
 
 class PointSums(Sums):
-    convex = True
+    def start(self, copies: int) -> None:
+        self.sums = np.zeros((copies, self.rules.size), POINT_SUMS)
+        self.space = spaces.Box(-1.0, 1.0, (3 * self.rules.size + 3,), np.float64)
+        self.corners = np.array([self.rules.known("domain").low, self.rules.known("domain").high])
+        self.n_points = self.rules.n_points
 
-    def __init__(self, rules: Rules, copies: int, space: spaces.Space[Any]) -> None:
-        super().__init__(rules, copies, space)
-        self.corners = np.array([rules.known("domain").low, rules.known("domain").high])
-
-    def update(self, seen: Floats, new: bool, sums: Floats, out: Floats) -> None:
-        rules, dim = self.rules, self.rules.size
-        game = rules.n_points, self.corners, rules.loss_bounds[0], rules.span
-        standalone(see_points)(seen, new, *game, sums, out)
-        if rules.feedback == "gradient":
-            uphill = sums[:, -1]
-            uphill += new * rules.known("domain").along(seen[:, dim + 1 : -1])
-            out[:, dim : 2 * dim] = uphill / (
-                np.linalg.norm(uphill, axis=1, keepdims=True) + 1e-300
-            )
+    def update(self, seen: Floats, new: bool, sums: Any) -> Floats:
+        dim = sums.shape[1]
+        out = np.empty((len(seen), 3 * dim + 3))
+        sums[seen[:, -1] == 0] = 0
+        n_new = self.n_points if new else 0
+        standalone(see_points)(seen, n_new, self.corners, *self.scaling, sums, out)
+        if "gradient" in self.slices:
+            uphill = sums["gradient"]
+            if new:
+                uphill += self.rules.known("domain").along(seen[:, self.slices["gradient"]])
+            lengths = np.linalg.norm(uphill, axis=1, keepdims=True)
+            out[:, dim : 2 * dim] = uphill / (lengths + 1e-300)
+        return out
 
 
 @kernel
 def see_points(
-    seen: Floats,
-    new: bool,
-    n_points: int,
-    corners: Floats,
-    low: float,
-    span: float,
-    sums: Floats,
-    out: Floats,
+    seen: Floats, n_points: int, corners: Floats, low: float, span: float, sums: Any, out: Floats
 ) -> None:
-    dim = sums.shape[2]
+    dim = sums.shape[1]
     for copy in range(len(seen)):
         for i in range(dim):
-            s, clock = sums[copy, :, i], seen[copy, -1]
-            if clock == 0:
-                s[:] = 0.0
-            n, w_sum, y_sum, ww, yy, wy, best, best_gain = (
-                s[0],
-                s[1],
-                s[2],
-                s[3],
-                s[4],
-                s[5],
-                s[6],
-                s[7],
-            )
-            for which in range(n_points if new and clock else 0):
+            total = sums[copy, i]
+            for which in range(n_points if seen[copy, -1] else 0):
                 share = (seen[copy, which * dim + i] - corners[0, i]) / (
                     corners[1, i] - corners[0, i]
                 )
-                w, y = 2 * share - 1, (seen[copy, n_points * dim + which] - low) / span
-                if n == 0 or 1 - y > best_gain:
-                    best, best_gain = w, 1 - y
-                n, w_sum, y_sum, ww, yy, wy = (
-                    n + 1,
-                    w_sum + w,
-                    y_sum + y,
-                    ww + w * w,
-                    yy + y * y,
-                    wy + w * y,
-                )
-            s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7] = (
-                n,
-                w_sum,
-                y_sum,
-                ww,
-                yy,
-                wy,
-                best,
-                best_gain,
-            )
-
-            n = max(n, 1.0)
-            w, y = w_sum / n, y_sum / n
-            spreads = abs((ww / n - w * w) * (yy / n - y * y))
-            out[copy, i], out[copy, 2 * dim + i] = w, best
-            out[copy, dim + i] = (wy / n - w * y) / math.sqrt(spreads + 1e-8)
-            out[copy, -3], out[copy, -2], out[copy, -1] = y, 1 - best_gain, clock
+                add_point(total, 2 * share - 1, (seen[copy, n_points * dim + which] - low) / span)
+            n = max(total["n"], 1.0)
+            w = total["w"] / n
+            y = total["y"] / n
+            spreads = abs((total["ww"] / n - w * w) * (total["yy"] / n - y * y))
+            out[copy, i] = w
+            out[copy, dim + i] = (total["wy"] / n - w * y) / math.sqrt(spreads + 1e-8)
+            out[copy, 2 * dim + i] = total["best_w"]
+            out[copy, -3] = y
+            out[copy, -2] = 1 - total["best_gain"]
+        out[copy, -1] = seen[copy, -1]
         for i in range(out.shape[1]):  # rounding must not leave the space
             out[copy, i] = min(max(out[copy, i], -1.0), 1.0)
+
+
+@kernel
+def add_point(total: Any, w: float, y: float) -> None:
+    if total["n"] == 0 or 1 - y > total["best_gain"]:
+        total["best_w"] = w
+        total["best_gain"] = 1 - y
+    total["n"] += 1
+    total["w"] += w
+    total["y"] += y
+    total["ww"] += w * w
+    total["yy"] += y * y
+    total["wy"] += w * y

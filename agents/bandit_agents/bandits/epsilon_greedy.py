@@ -1,27 +1,52 @@
 """Epsilon-greedy, the simplest agent for stochastic bandits."""
 
 import math
+from typing import NamedTuple
 
-from bandit_agents.bandits.ucb1 import Averages, count_pull, lower_confidence_bounds
 from bandit_agents.compiled import CompiledAgent, Kernels, reference
-from bandit_agents.steps.drawing import Distribution, Scores, add_up, pick_least
+from bandit_agents.steps import (
+    Averages,
+    Distribution,
+    Scores,
+    add_up,
+    count_pull,
+    draw_arm,
+    drawing_from,
+    each_run,
+    lower_confidence_bounds,
+    pick_least,
+)
 from bandit_envs import checks
-from bandit_envs.core.view import PlayerView
-from bandit_envs.engine import Stage, kernel
-from bandit_envs.engine.maths import exp, log
+from bandit_envs.core import PlayerView
+from bandit_envs.engine import exp, kernel, log
 from bandit_envs.rules import Rules
 
 
+class State(NamedTuple):
+    seen: Averages
+    means: Scores
+    p: Distribution
+    epsilon: float  # negative for the schedule
+
+
 @kernel
-def mostly_greedy(t: int, fixed: float, means: Scores, view: PlayerView, p: Distribution) -> None:
-    """The next round's distribution, around the greedy arm that is now in the view."""
-    n_arms, runs = p.weights.shape
+def choose(t: int, state: State, view: PlayerView) -> None:
+    draw_arm(t, state.p, view)
+
+
+@kernel
+def learn(t: int, state: State, view: PlayerView) -> None:
+    seen, means, p, fixed = state
+    count_pull(view, seen)
+    lower_confidence_bounds(t, seen, 0.0, means)
+    pick_least(means, view)  # the greedy arm, around which the next distribution lies
+    n_arms = len(p.weights)
     next_round = t + 2.0
     scheduled = min(1.0, exp(log(n_arms * log(next_round) / next_round) / 3))
     for arm in range(n_arms):
-        for run in range(runs):
+        for run in each_run(view):
             epsilon = (scheduled if fixed < 0 else fixed) * (means.least[run] > -math.inf)
-            p.weights[arm, run] = epsilon / n_arms + (1 - epsilon) * (arm == view.arm[run])
+            p.weights[arm, run] = epsilon / n_arms + (1 - epsilon) * (arm == view.action.arm[run])
     add_up(p)
 
 
@@ -43,18 +68,16 @@ class EpsilonGreedy(CompiledAgent):
         array([0.1, 0.9])
     """
 
+    shows = ("seen.pulls", "seen.sums")
     epsilon: float | None = None
 
     def __post_init__(self) -> None:
         self.epsilon = checks.fraction("epsilon", self.epsilon)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        seen, means, p = Averages.empty(view), Scores.empty(view), Distribution.uniform(view)
-        p.weights[1:], p.total[:] = 0, 1  # the first round pulls arm 0
-        learn = [
-            Stage(count_pull, view, seen),
-            Stage(lower_confidence_bounds, seen, 0.0, means),
-            Stage(pick_least, means, view),
-            Stage(mostly_greedy, -1.0 if self.epsilon is None else self.epsilon, means, view, p),
-        ]
-        return p.sampled(view, learn)
+        p = Distribution.uniform(view)
+        p.weights[1:] = 0  # the first round pulls arm 0
+        p.total[:] = 1
+        epsilon = -1.0 if self.epsilon is None else self.epsilon
+        state = State(Averages.empty(view), Scores.empty(view), p, epsilon)
+        return drawing_from(p, choose, learn, state, view)

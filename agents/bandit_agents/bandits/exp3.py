@@ -2,26 +2,39 @@
 
 import math
 
-import numpy as np
-
 from bandit_agents.bound import Bound, best_eta, trade_off
-from bandit_agents.compiled import Kernels, reference, scaled_loss
-from bandit_agents.steps.drawing import NEVER, Distribution, ImportanceWeighted, mix
-from bandit_agents.steps.tuning import RateTuned
-from bandit_agents.steps.weights import Weights, softmin_after_pull
+from bandit_agents.compiled import Kernels, reference
+from bandit_agents.steps import (
+    ImportanceWeighted,
+    RateTuned,
+    Weights,
+    draw_arm,
+    drawing_from,
+    each_run,
+    explore_uniformly,
+    over_probability,
+    pulled,
+    reweigh_pulled,
+    scaled,
+    scaled_loss,
+)
 from bandit_envs import checks
-from bandit_envs.core.view import PlayerView
+from bandit_envs.core import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
 
 @kernel
-def add_estimate(t: int, view: PlayerView, p: Distribution, bias: float, w: Weights) -> None:
-    """L(I_t) += y / (p(I_t) + bias). With no bias, that has the true loss vector as its mean."""
-    for run in range(len(view.arm)):
-        arm, total = np.uint64(view.arm[run]), p.total[run]
-        estimate = scaled_loss(view, run) * total / (p.weights[arm, run] + (bias + NEVER) * total)
-        w.totals[arm, run] += estimate
+def choose(t: int, w: Weights, view: PlayerView) -> None:
+    draw_arm(t, w.p, view)  # I_t ~ p_t
+
+
+@kernel
+def learn(t: int, w: Weights, view: PlayerView) -> None:
+    for run in each_run(view):
+        i = pulled(view, run)
+        w.totals[i, run] += over_probability(scaled_loss(view, run), w.p, i, run)  # l / p
+    reweigh_pulled(w, view)  # EG's step
 
 
 @reference
@@ -48,35 +61,30 @@ class EXP3(RateTuned, ImportanceWeighted):
         array([0.2, 0.8])
     """
 
+    shows = ("totals", "eta")
     gamma: float = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.gamma = checks.real("gamma", self.gamma, 0, 1)
 
-    def scaled_rate(self, rules: Rules) -> float:
-        """eta for losses in [0, 1]."""
-        if self.eta is not None:
-            return self.eta * rules.span
+    def tuned_rate(self, rules: Rules) -> float:
         if self.is_anytime(rules):
             return math.sqrt(math.log(rules.size) / rules.size)
         return best_eta(math.log(rules.size), rules.size * rules.known("horizon") / 2)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        w = Weights.fresh(view, self.scaled_rate(rules))
-        p = Distribution.uniform(view) if self.gamma else w.p
-        learn = [Stage(add_estimate, view, p, 0.0, w)]
-        learn += (
-            w.reweighed(True) if self.is_anytime(rules) else [Stage(softmin_after_pull, view, w)]
-        )
-        if self.gamma:
-            learn.append(Stage(mix, w.p, self.gamma, p))
-        return p.sampled(view, learn)
+        w = Weights.fresh(view, scaled(self.eta, rules) or self.tuned_rate(rules), self.gamma > 0)
+        kernels = drawing_from(w.p, choose, learn, w, view)
+        if self.is_anytime(rules):
+            kernels = kernels.then(w.anytime())
+        return kernels.then(Stage(explore_uniformly, self.gamma, w)) if self.gamma else kernels
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         k = rules.size
         if self.is_anytime(rules):
             value = 2 * math.sqrt(horizon * k * math.log(k))
         else:
-            value = trade_off(math.log(k), self.scaled_rate(rules), k * horizon / 2)
+            eta = scaled(self.eta, rules) or self.tuned_rate(rules)
+            value = trade_off(math.log(k), eta, k * horizon / 2)
         return Bound(rules.span * (value + self.gamma * horizon), "pseudo")

@@ -2,20 +2,37 @@
 
 import math
 
-from bandit_agents.bandits.exp3 import add_estimate
 from bandit_agents.bound import Bound
 from bandit_agents.compiled import Kernels, reference
-from bandit_agents.steps.tuning import RateTuned
-from bandit_agents.steps.weights import Weights, softmin_after_pull
+from bandit_agents.steps import (
+    RateTuned,
+    Weights,
+    draw_arm,
+    drawing_from,
+    each_run,
+    over_probability,
+    pulled,
+    reweigh_pulled,
+    scaled,
+    scaled_loss,
+)
 from bandit_envs import checks
-from bandit_envs.core.view import PlayerView
-from bandit_envs.engine import Stage, kernel
+from bandit_envs.core import PlayerView
+from bandit_envs.engine import kernel
 from bandit_envs.rules import Rules
 
 
 @kernel
-def add_cautious_estimate(t: int, view: PlayerView, w: Weights) -> None:
-    add_estimate(t, view, w.p, w.eta[0] / 2, w)
+def choose(t: int, w: Weights, view: PlayerView) -> None:
+    draw_arm(t, w.p, view)  # I_t ~ p_t
+
+
+@kernel
+def learn(t: int, w: Weights, view: PlayerView) -> None:
+    for run in each_run(view):
+        i = pulled(view, run)
+        w.totals[i, run] += over_probability(scaled_loss(view, run), w.p, i, run, w.eta[0] / 2)
+    reweigh_pulled(w, view)
 
 
 @reference
@@ -42,6 +59,7 @@ class EXP3IX(RateTuned):
         array([0.2689, 0.7311])
     """
 
+    shows = ("totals", "eta")
     confidence: float = 0.95
 
     def __post_init__(self) -> None:
@@ -49,21 +67,20 @@ class EXP3IX(RateTuned):
         checks.real("confidence", self.confidence, 0, 1 - 1e-12)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        k, anytime = rules.size, self.is_anytime(rules)
-        if self.eta is not None:
-            eta = self.eta * rules.span
-        else:
-            eta = math.sqrt(
-                math.log(k) / k if anytime else 2 * math.log(k + 1) / (k * rules.known("horizon"))
-            )
+        k = rules.size
+        anytime = self.is_anytime(rules)
+        eta = scaled(self.eta, rules) or math.sqrt(
+            math.log(k) / k if anytime else 2 * math.log(k + 1) / (k * rules.known("horizon"))
+        )
         w = Weights.fresh(view, eta)
-        reweigh = w.reweighed(True) if anytime else [Stage(softmin_after_pull, view, w)]
-        return w.p.sampled(view, [Stage(add_cautious_estimate, view, w), *reweigh])
+        kernels = drawing_from(w.p, choose, learn, w, view)
+        return kernels.then(w.anytime()) if anytime else kernels
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         if self.eta is not None or self.anytime:
             return None
-        size, spread = rules.size * horizon, math.log(rules.size + 1)
+        size = rules.size * horizon
+        spread = math.log(rules.size + 1)
         doubt = -math.log(1 - self.confidence)
         value = (
             math.sqrt(8 * size * spread) + math.sqrt(size / (2 * spread)) * doubt + spread + doubt

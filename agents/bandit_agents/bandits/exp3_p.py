@@ -1,26 +1,47 @@
 """EXP3.P: optimistic estimates of gains, for a bound that holds in single runs."""
 
 import math
+from typing import NamedTuple
 
 from bandit_agents.bound import Bound
-from bandit_agents.compiled import CompiledAgent, Kernels, reference, scaled_loss
-from bandit_agents.steps.drawing import Distribution, mix, probability
-from bandit_agents.steps.weights import Weights
+from bandit_agents.compiled import CompiledAgent, Kernels, reference
+from bandit_agents.steps import (
+    Weights,
+    draw_arm,
+    drawing_from,
+    each_run,
+    mix,
+    probability,
+    reweigh,
+    scaled_loss,
+)
 from bandit_envs import checks
-from bandit_envs.core.view import PlayerView
-from bandit_envs.engine import Stage, kernel
+from bandit_envs.core import PlayerView
+from bandit_envs.engine import kernel
 from bandit_envs.rules import Rules
 
 
+class State(NamedTuple):
+    w: Weights
+    beta: float
+    gamma: float
+
+
 @kernel
-def add_optimistic_gains(
-    t: int, view: PlayerView, p: Distribution, beta: float, w: Weights
-) -> None:
+def choose(t: int, state: State, view: PlayerView) -> None:
+    draw_arm(t, state.w.p, view)
+
+
+@kernel
+def learn(t: int, state: State, view: PlayerView) -> None:
     """Every arm gains beta / p, and the pulled one (1 - y) / p too. A gain is a negative loss."""
-    for arm in range(w.totals.shape[0]):
-        for run in range(w.totals.shape[1]):
-            gain = (1 - scaled_loss(view, run)) * (arm == view.arm[run])
-            w.totals[arm, run] -= (gain + beta) / probability(p, arm, run)
+    w = state.w
+    for arm in range(len(w.totals)):
+        for run in each_run(view):
+            gain = (1 - scaled_loss(view, run)) * (arm == view.action.arm[run])
+            w.totals[arm, run] -= (gain + state.beta) / probability(w.p, arm, run)
+    reweigh(w)
+    mix(w.unmixed, state.gamma, w.p)
 
 
 @reference
@@ -42,19 +63,19 @@ class EXP3P(CompiledAgent):
         0.1
     """
 
+    shows = ("w.totals", "w.eta", "beta", "gamma")
     confidence: float = 0.95
 
     def __post_init__(self) -> None:
         checks.real("confidence", self.confidence, 0, 1 - 1e-12)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        k, horizon = rules.size, rules.known("horizon", "EXP3IX and TsallisINF play without one.")
+        k = rules.size
+        horizon = rules.known("horizon", "EXP3IX and TsallisINF play without one.")
         beta = math.sqrt(math.log(k / (1 - self.confidence)) / (k * horizon))
         gamma = min(1.0, 1.05 * math.sqrt(k * math.log(k) / horizon))
-        w = Weights.fresh(view, eta=0.95 * math.sqrt(math.log(k) / (k * horizon)))
-        p = Distribution.uniform(view)
-        estimate = Stage(add_optimistic_gains, view, p, beta, w)
-        return p.sampled(view, [estimate, *w.reweighed(), Stage(mix, w.p, gamma, p)])
+        w = Weights.fresh(view, 0.95 * math.sqrt(math.log(k) / (k * horizon)), mixed=True)
+        return drawing_from(w.p, choose, learn, State(w, beta, gamma), view)
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         doubt = math.log(rules.size / (1 - self.confidence))

@@ -3,15 +3,11 @@
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from bandit_agents.compiled import CompiledAgent, Kernels, reference, scaled_loss
-from bandit_agents.steps.drawing import Scores, pick_least
+from bandit_agents.compiled import CompiledAgent, Kernels, plain_rule, reference
+from bandit_agents.steps import Scores, each_run, pick_least, pulled, scaled_loss
 from bandit_envs.arrays import Floats, filled
-from bandit_envs.core.view import PlayerView
-from bandit_envs.engine import Stage, kernel
-from bandit_envs.engine.maths import log
-from bandit_envs.engine.randomness import derive, exponential, normals, uniform
+from bandit_envs.core import PlayerView
+from bandit_envs.engine import derive, exponential, kernel, log, normals, uniform
 from bandit_envs.rules import Rules
 
 
@@ -20,13 +16,33 @@ class Posterior(NamedTuple):
 
     ones: Floats
     noughts: Floats
+    draws: Scores
 
 
 @kernel
-def count_outcome(t: int, view: PlayerView, belief: Posterior) -> None:
+def choose(t: int, belief: Posterior, view: PlayerView) -> None:
+    draws = belief.draws
+    n_arms, runs = draws.values.shape
+    for arm in range(n_arms):
+        a = belief.ones[arm]
+        b = belief.noughts[arm]
+        counter = t * (n_arms + 1) + arm + 1
+        for run in range(runs):
+            draws.values[arm, run] = try_beta(derive(view.keys[run], counter), a[run], b[run])
+        for run in range(runs):  # a few are rejected; this loop cannot vectorise, so it is apart
+            if draws.values[arm, run] < 0:
+                key = derive(view.keys[run], counter)
+                while draws.values[arm, run] < 0:
+                    key = derive(key, 4)
+                    draws.values[arm, run] = try_beta(key, a[run], b[run])
+    pick_least(draws, view)
+
+
+@kernel
+def learn(t: int, belief: Posterior, view: PlayerView) -> None:
     """A loss y counts as a 1 with probability y."""
-    for run in range(len(view.arm)):
-        arm = np.uint64(view.arm[run])
+    for run in each_run(view):
+        arm = pulled(view, run)
         one = uniform(view.keys[run], t * (len(belief.ones) + 1)) < scaled_loss(view, run)
         belief.ones[arm, run] += one
         belief.noughts[arm, run] += 1 - one
@@ -45,23 +61,9 @@ def try_gamma(shape: float, normal: float, slack: float) -> float:
 def try_beta(key: Any, a: float, b: float) -> float:
     """One try at a Beta(a, b) draw, as a ratio of gammas; negative if rejected."""
     first, second = normals(key, 0)
-    x, y = try_gamma(a, first, exponential(key, 2)), try_gamma(b, second, exponential(key, 3))
+    x = try_gamma(a, first, exponential(key, 2))
+    y = try_gamma(b, second, exponential(key, 3))
     return x / (x + y) if min(x, y) > 0 else -1.0
-
-
-@kernel
-def sample_beliefs(t: int, belief: Posterior, view: PlayerView, draws: Scores) -> None:
-    n_arms, runs = draws.values.shape
-    for arm in range(n_arms):
-        a, b, counter = belief.ones[arm], belief.noughts[arm], t * (n_arms + 1) + arm + 1
-        for run in range(runs):
-            draws.values[arm, run] = try_beta(derive(view.keys[run], counter), a[run], b[run])
-        for run in range(runs):  # a few are rejected; this loop cannot vectorise, so it is apart
-            if draws.values[arm, run] < 0:
-                key = derive(view.keys[run], counter)
-                while draws.values[arm, run] < 0:
-                    key = derive(key, 4)
-                    draws.values[arm, run] = try_beta(key, a[run], b[run])
 
 
 @reference
@@ -81,8 +83,9 @@ class ThompsonSampling(CompiledAgent):
         1
     """
 
+    shows = ("ones", "noughts")
+
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         shape = view.probabilities.shape
-        belief, draws = Posterior(filled(1, *shape), filled(1, *shape)), Scores.empty(view)
-        choose = [Stage(sample_beliefs, belief, view, draws), Stage(pick_least, draws, view)]
-        return Kernels(choose, [Stage(count_outcome, view, belief)])
+        belief = Posterior(filled(1, *shape), filled(1, *shape), Scores.empty(view))
+        return plain_rule(choose, learn, belief, view)

@@ -1,35 +1,71 @@
 """Tsallis-INF, which is optimal against adversaries and on stochastic games at once."""
 
 import math
+from typing import NamedTuple
 
-from bandit_agents.bandits.exp3 import add_estimate
 from bandit_agents.bound import Bound
-from bandit_agents.compiled import Kernels, reference, scaled_loss
-from bandit_agents.steps.drawing import NEVER, ImportanceWeighted, add_up, probability
-from bandit_agents.steps.weights import Weights, decay
+from bandit_agents.compiled import Kernels, reference
+from bandit_agents.steps import (
+    NEVER,
+    ImportanceWeighted,
+    Weights,
+    add_up,
+    draw_arm,
+    drawing_from,
+    each_run,
+    over_probability,
+    probability,
+    pulled,
+    scaled_loss,
+)
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, zeros
-from bandit_envs.core.projections import column_minima, fill
-from bandit_envs.core.view import PlayerView
-from bandit_envs.engine import Stage, kernel
+from bandit_envs.core import PlayerView
+from bandit_envs.engine import column_minima, fill, kernel
 from bandit_envs.rules import Rules
 
 NEWTON_STEPS = 50
 
 
+class State(NamedTuple):
+    w: Weights
+    first_eta: float
+    centred: bool
+    x: Floats
+    cubes: Floats
+
+
 @kernel
-def add_centred_estimate(t: int, view: PlayerView, w: Weights) -> None:
+def choose(t: int, state: State, view: PlayerView) -> None:
+    draw_arm(t, state.w.p, view)
+
+
+@kernel
+def learn(t: int, state: State, view: PlayerView) -> None:
+    w = state.w
+    if state.centred:
+        add_centred_estimate(w, view)
+    else:
+        for run in each_run(view):
+            i = pulled(view, run)
+            w.totals[i, run] += over_probability(scaled_loss(view, run), w.p, i, run)
+    fill(w.eta, state.first_eta / math.sqrt(t + 2))
+    solve(w, state.x, state.cubes)
+
+
+@kernel
+def add_centred_estimate(w: Weights, view: PlayerView) -> None:
     """Estimate y - B rather than y, with B = 1/2 for every arm that is likely enough."""
     for arm in range(w.totals.shape[0]):
         for run in range(w.totals.shape[1]):
             p = probability(w.p, arm, run)
             centre = 0.5 if p >= w.eta[run] ** 2 else 0.0
-            pulled = arm == view.arm[run]
-            w.totals[arm, run] += centre + pulled * (scaled_loss(view, run) - centre) / (p + NEVER)
+            seen = arm == view.action.arm[run]
+            w.totals[arm, run] += centre + seen * (scaled_loss(view, run) - centre) / (p + NEVER)
 
 
 @kernel
-def solve(t: int, w: Weights, x: Floats, cubes: Floats) -> None:
+def solve(w: Weights, x: Floats, cubes: Floats) -> None:
     """p(i) = 4 / (eta (L(i) - x))^2, with x found by Newton's method so that p sums to 1."""
     n_arms, runs = w.totals.shape
     eta = w.eta[0]
@@ -74,21 +110,17 @@ class TsallisINF(ImportanceWeighted):
         array([0.159, 0.841])
     """
 
+    shows = ("w.totals", "w.eta")
     reduced_variance: bool = True
 
     def __post_init__(self) -> None:
         checks.flag("reduced_variance", self.reduced_variance)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        eta, runs = 4.0 if self.reduced_variance else 2.0, len(view.arm)
+        eta = 4.0 if self.reduced_variance else 2.0
         w = Weights.fresh(view, eta)
-        if self.reduced_variance:
-            estimate = Stage(add_centred_estimate, view, w)
-        else:
-            estimate = Stage(add_estimate, view, w.p, 0.0, w)
-        return w.p.sampled(
-            view, [estimate, Stage(decay, eta, w), Stage(solve, w, zeros(runs), zeros(runs))]
-        )
+        state = State(w, eta, bool(self.reduced_variance), zeros(view.runs), zeros(view.runs))
+        return drawing_from(w.p, choose, learn, state, view)
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         root = math.sqrt(rules.size * horizon)

@@ -4,14 +4,20 @@ import math
 from typing import NamedTuple
 
 from bandit_agents.bound import Bound
-from bandit_agents.compiled import CompiledAgent, Kernels, reference, scaled_loss
-from bandit_agents.convex.bgd import memory_rate
-from bandit_agents.steps.descent import Iterate, descend, shape_of
+from bandit_agents.compiled import CompiledAgent, Kernels, plain_rule, reference
+from bandit_agents.steps import (
+    Iterate,
+    descend,
+    draw_direction,
+    each_run,
+    memory_rate,
+    scaled_loss,
+    shape_of,
+)
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, filled, zeros
-from bandit_envs.core.projections import draw_directions
-from bandit_envs.core.view import PlayerView
-from bandit_envs.engine import Stage, kernel
+from bandit_envs.core import PlayerView
+from bandit_envs.engine import kernel
 from bandit_envs.rules import Rules
 
 
@@ -25,12 +31,14 @@ class State(NamedTuple):
     r: float
     big_r: float
     blur: float  # Lambda = L (1 + R/r): what exploring costs for each unit of delta
+    kappa: float
 
 
 @kernel
-def explore(t: int, s: State, view: PlayerView) -> None:
-    iterate, (dim, runs) = s.iterate, s.iterate.v.shape
-    draw_directions(iterate.domain, view.keys, t, iterate.u, iterate.scratch)
+def choose(t: int, s: State, view: PlayerView) -> None:
+    iterate = s.iterate
+    dim, runs = s.iterate.v.shape
+    draw_direction(t, iterate, view)
     for run in range(runs):
         balanced = s.big_r * s.d * math.sqrt(s.residuals[run]) / (2 * s.blur * (t + 1))
         s.delta[run] = min(s.r, math.sqrt(balanced))
@@ -38,18 +46,18 @@ def explore(t: int, s: State, view: PlayerView) -> None:
         centre = iterate.domain.centre[i]
         for run in range(runs):
             shrunk = centre + (1 - s.delta[run] * (1 / s.r)) * (iterate.v[i, run] - centre)
-            view.points[0, i, run] = shrunk + s.delta[run] * iterate.u[i, run]
+            view.action.points[0, i, run] = shrunk + s.delta[run] * iterate.u[i, run]
 
 
 @kernel
-def learn(t: int, s: State, kappa: float, view: PlayerView) -> None:
-    for run in range(len(view.loss)):
+def learn(t: int, s: State, view: PlayerView) -> None:
+    for run in each_run(view):
         residual = scaled_loss(view, run) - s.baseline[run]
         slope = (1 - s.delta[run] / s.r) * s.d / s.delta[run] * residual  # g = slope u
         s.gradients[run] += slope**2
         s.residuals[run] += residual**2
         s.baseline[run] += memory_rate(t) * residual
-        s.iterate.step[run] = kappa * s.big_r * slope / (math.sqrt(s.gradients[run]) + 1e-300)
+        s.iterate.step[run] = s.kappa * s.big_r * slope / (math.sqrt(s.gradients[run]) + 1e-300)
     descend(s.iterate, s.iterate.u, 0.0)
 
 
@@ -77,17 +85,20 @@ class AdaptiveBGD(CompiledAgent):
     """
 
     convex = True
+    shows = ("iterate.v", "iterate.u", "delta", "baseline")
     kappa: float = 0.5
 
     def __post_init__(self) -> None:
         self.kappa = checks.real("kappa", self.kappa, 1e-6, 1e6)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        domain, runs = rules.known("domain"), len(view.loss)
+        domain = rules.known("domain")
+        runs = len(view.loss)
         d, r, big_r = shape_of(domain)
         sums = filled(0.5, runs), filled(1, runs), zeros(runs), zeros(runs)
-        state = State(Iterate.at_centre(domain, view), *sums, max(d, 1), r, big_r, blur(rules))
-        return Kernels([Stage(explore, state, view)], [Stage(learn, state, self.kappa, view)])
+        iterate = Iterate.at_centre(domain, view)
+        state = State(iterate, *sums, max(d, 1), r, big_r, blur(rules), self.kappa)
+        return plain_rule(choose, learn, state, view)
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         if rules.lipschitz is None:

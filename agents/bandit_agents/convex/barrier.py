@@ -8,15 +8,16 @@ import math
 from typing import NamedTuple
 
 from bandit_agents.bound import Bound
-from bandit_agents.compiled import CompiledAgent, Kernels, reference, scaled_loss
+from bandit_agents.compiled import CompiledAgent, Kernels, plain_rule, reference
+from bandit_agents.steps import scaled_loss
 from bandit_envs.arrays import Floats, zeros
-from bandit_envs.core.projections import SCRATCH_ROWS, Geometry, draw_directions, fill
-from bandit_envs.core.view import PlayerView
-from bandit_envs.engine import Stage, kernel
+from bandit_envs.core import SCRATCH_ROWS, Geometry, PlayerView, draw_directions
+from bandit_envs.engine import fill, kernel
 from bandit_envs.rules import Rules
 
 
 class State(NamedTuple):
+    domain: Geometry
     x: Floats  # (dim, runs), in the unit ball or cube
     theta: Floats  # (dim, runs)
     probe: Floats  # (dim, runs): H^(1/2) u
@@ -27,20 +28,13 @@ class State(NamedTuple):
 
 
 @kernel
-def group_products(x: Floats, y: Floats, out: Floats) -> None:
-    for group in range(len(out)):
-        fill(out[group], 0.0)
-    for i in range(x.shape[0]):
-        sums = out[i % len(out)]
-        for run in range(x.shape[1]):
-            sums[run] += x[i, run] * y[i, run]
-
-
-@kernel
-def explore(t: int, domain: Geometry, state: State, view: PlayerView) -> None:
+def choose(t: int, state: State, view: PlayerView) -> None:
     """Play x + H^(-1/2) u. H has one eigenvalue along x and another across it."""
-    x, u, (dim, runs) = state.x, state.probe, state.x.shape
-    squares, overlap, along, across = state.work[0], state.work[1], state.work[2], state.work[3]
+    domain = state.domain
+    x = state.x
+    u = state.probe
+    dim, runs = state.x.shape
+    squares, overlap, along, across = state.work
     curvature = state.eta * state.sigma * (t + 1)
     draw_directions(domain, view.keys, t, u, state.scratch)
     group_products(x, x, squares)
@@ -52,7 +46,10 @@ def explore(t: int, domain: Geometry, state: State, view: PlayerView) -> None:
             along[g, run] = math.sqrt(2 * (1 + s) / (1 - s) ** 2 + curvature)
             across[g, run] = math.sqrt(2 / (1 - s) + curvature)
     for i in range(dim):
-        g, centre, half, w = i % len(squares), domain.centre[i], domain.half[i], view.points[0, i]
+        g = i % len(squares)
+        centre = domain.centre[i]
+        half = domain.half[i]
+        w = view.action.points[0, i]
         for run in range(runs):
             radial = overlap[g, run] * x[i, run]
             rest = u[i, run] - radial
@@ -63,8 +60,12 @@ def explore(t: int, domain: Geometry, state: State, view: PlayerView) -> None:
 @kernel
 def learn(t: int, state: State, view: PlayerView) -> None:
     """theta += eta (sigma x - g); the next x solves barrier'(x) + eta sigma t x = theta."""
-    x, theta, (dim, runs) = state.x, state.theta, state.x.shape
-    squares, shrink, slope = state.work[0], state.work[1], state.scratch[0]
+    x = state.x
+    theta = state.theta
+    dim, runs = state.x.shape
+    squares = state.work[0]
+    shrink = state.work[1]
+    slope = state.scratch[0]
     for run in range(runs):
         slope[run] = dim * (scaled_loss(view, run) - 0.5)
     for i in range(dim):
@@ -79,6 +80,16 @@ def learn(t: int, state: State, view: PlayerView) -> None:
         factor = shrink[i % len(shrink)]
         for run in range(runs):
             x[i, run] = factor[run] * theta[i, run]
+
+
+@kernel
+def group_products(x: Floats, y: Floats, out: Floats) -> None:
+    for group in range(len(out)):
+        fill(out[group], 0.0)
+    for i in range(x.shape[0]):
+        sums = out[i % len(out)]
+        for run in range(x.shape[1]):
+            sums[run] += x[i, run] * y[i, run]
 
 
 @kernel
@@ -100,6 +111,7 @@ def solve_for_shrink(squares: Floats, curvature: float, k: Floats) -> None:
 
 class Barrier(CompiledAgent):
     convex = True
+    shows = ("x", "theta", "eta", "sigma")
 
     def curvatures(self, rules: Rules) -> tuple[float, float]:
         """(sigma, beta) on the unit ball or cube, for losses in [0, 1]."""
@@ -107,7 +119,8 @@ class Barrier(CompiledAgent):
 
     def complexity(self, rules: Rules) -> float:
         """k: the barrier's parameter, plus 2 beta / sigma."""
-        domain, (sigma, beta) = rules.known("domain"), self.curvatures(rules)
+        domain = rules.known("domain")
+        sigma, beta = self.curvatures(rules)
         if domain.name == "simplex":
             raise ValueError(
                 f"{self} plays a ball or a box. On the simplex, use BGD or AdaptiveBGD."
@@ -115,13 +128,15 @@ class Barrier(CompiledAgent):
         return (1 if domain.name == "ball" else rules.size) + (2 * beta / sigma if sigma else 0.0)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        domain, horizon = rules.known("domain"), rules.known("horizon", "AdaptiveBGD needs none.")
-        dim, runs = rules.size, len(view.loss)
+        domain = rules.known("domain")
+        horizon = rules.known("horizon", "AdaptiveBGD needs none.")
+        dim = rules.size
+        runs = len(view.loss)
         eta = min(math.sqrt(2 * self.complexity(rules) * math.log(horizon) / horizon), 0.5) / dim
         work = zeros(4, 1 if domain.name == "ball" else dim, runs), zeros(SCRATCH_ROWS, runs)
         vectors = zeros(dim, runs), zeros(dim, runs), zeros(dim, runs)
-        state = State(*vectors, *work, eta, self.curvatures(rules)[0])
-        return Kernels([Stage(explore, domain.geometry, state, view)], [Stage(learn, state, view)])
+        state = State(domain.geometry, *vectors, *work, eta, self.curvatures(rules)[0])
+        return plain_rule(choose, learn, state, view)
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         k = self.complexity(rules)

@@ -4,43 +4,53 @@ import math
 from typing import NamedTuple
 
 from bandit_agents.bound import Bound, trade_off
-from bandit_agents.compiled import NEEDS_HORIZON, CompiledAgent, Kernels, reference, scaled_loss
-from bandit_agents.steps.descent import Iterate, check_reach, descend, explore, shape_of
+from bandit_agents.compiled import NEEDS_HORIZON, CompiledAgent, Kernels, plain_rule, reference
+from bandit_agents.steps import (
+    Iterate,
+    check_reach,
+    descend,
+    draw_direction,
+    each_run,
+    memory_rate,
+    offset,
+    scaled,
+    scaled_loss,
+    shape_of,
+)
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, filled
-from bandit_envs.core.view import PlayerView
+from bandit_envs.core import PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
 
-class Steps(NamedTuple):
+class State(NamedTuple):
+    iterate: Iterate
+    d: int
     eta: float  # for losses in [0, 1]
     delta: float
     alpha: float
+    baseline: Floats  # b: 0 in the lecture
 
 
 @kernel
-def learn(
-    t: int,
-    iterate: Iterate,
-    d: int,
-    steps: Steps,
-    baseline: Floats,
-    running: bool,
-    view: PlayerView,
-) -> None:
-    """Step against the estimate g = (d / delta) (y - b) u, staying in the shrunken set."""
-    for run in range(len(baseline)):
-        residual = scaled_loss(view, run) - baseline[run]
-        iterate.step[run] = steps.eta * (d / steps.delta) * residual
-        baseline[run] += running * memory_rate(t) * residual
-    descend(iterate, iterate.u, steps.alpha)
+def choose(t: int, s: State, view: PlayerView) -> None:
+    draw_direction(t, s.iterate, view)  # u_t
+    offset(s.iterate, s.delta, view.action.points[0])  # play v_t + delta u_t
 
 
 @kernel
-def memory_rate(t: int) -> float:
-    """A running baseline is the mean of the first ten losses, and then forgets at that rate."""
-    return max(0.1, 1 / (t + 1))
+def learn(t: int, s: State, view: PlayerView) -> None:
+    for run in each_run(view):
+        y = scaled_loss(view, run) - s.baseline[run]
+        s.iterate.step[run] = s.eta * (s.d / s.delta) * y  # the estimate is g = (d / delta) y u
+    descend(s.iterate, s.iterate.u, s.alpha)  # project v_t - eta g onto the shrunken set
+
+
+@kernel
+def follow_losses(t: int, s: State, view: PlayerView) -> None:
+    for run in each_run(view):
+        s.baseline[run] += memory_rate(t) * (scaled_loss(view, run) - s.baseline[run])
 
 
 @reference
@@ -79,6 +89,7 @@ class BGD(CompiledAgent):
     """
 
     convex = True
+    shows = ("iterate.v", "iterate.u", "eta", "delta", "alpha", "baseline")
     eta: float | None = None
     delta: float | None = None
     alpha: float | None = None
@@ -86,15 +97,13 @@ class BGD(CompiledAgent):
     baseline: float | str = 0.0
 
     def __post_init__(self) -> None:
-        self.eta, self.delta = (
-            checks.positive("eta", self.eta),
-            checks.positive("delta", self.delta),
-        )
+        self.eta = checks.positive("eta", self.eta)
+        self.delta = checks.positive("delta", self.delta)
         self.alpha = checks.fraction("alpha", checks.positive("alpha", self.alpha))
         if self.tuning is not None:
             checks.one_of("tuning", self.tuning, ("direct", "fkm1", "fkm2"))
         if self.baseline != "running":
-            checks.real("baseline, unless it is 'running',", self.baseline, 0, 1)
+            checks.real("A baseline other than 'running'", self.baseline, 0, 1)
 
     @property
     def largest_residual(self) -> float:
@@ -106,8 +115,10 @@ class BGD(CompiledAgent):
 
     def tuned_radii(self, rules: Rules) -> tuple[float, float]:
         """The theorem's (delta, alpha). In a game too short for it, alpha exceeds 1."""
-        (d, r, big_r), c = shape_of(rules.known("domain")), self.largest_residual
-        d, horizon = max(d, 1), rules.known("horizon", NEEDS_HORIZON)
+        d, r, big_r = shape_of(rules.known("domain"))
+        c = self.largest_residual
+        d = max(d, 1)
+        horizon = rules.known("horizon", NEEDS_HORIZON)
         if self.tuning_for(rules) == "fkm1":
             delta = (r * big_r**2 * d**2 / (12 * horizon)) ** (1 / 3)
             return delta, (3 * big_r * d / (2 * r * math.sqrt(horizon))) ** (1 / 3)
@@ -116,33 +127,33 @@ class BGD(CompiledAgent):
         delta = horizon**-0.25 * math.sqrt(big_r * d * c / cost) if cost else r
         return delta, delta / r
 
-    def steps(self, rules: Rules) -> Steps:
+    def steps(self, rules: Rules) -> tuple[float, float, float]:
+        """(eta, delta, alpha), for losses in [0, 1]."""
         d, r, big_r = shape_of(rules.known("domain"))
         if self.delta is None:
             delta, alpha = self.tuned_radii(rules)
             alpha = self.alpha or min(alpha, 1.0)
             delta = min(delta, alpha * r)
         else:
-            delta, alpha = self.delta, self.alpha or self.delta / r
+            delta = self.delta
+            alpha = self.alpha or self.delta / r
         check_reach(delta, alpha, rules.known("domain"))
-        if self.eta is not None:
-            return Steps(self.eta * rules.span, delta, alpha)
+        if eta := scaled(self.eta, rules):
+            return eta, delta, alpha
         root = math.sqrt(rules.known("horizon", NEEDS_HORIZON))
-        return Steps(big_r * delta / (max(d, 1) * self.largest_residual * root), delta, alpha)
+        return big_r * delta / (max(d, 1) * self.largest_residual * root), delta, alpha
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        domain, steps, running = (
-            rules.known("domain"),
-            self.steps(rules),
-            self.baseline == "running",
-        )
-        iterate = Iterate.at_centre(domain, view)
-        baseline = filled(0.5 if running else self.baseline, len(view.loss))
-        step = Stage(learn, iterate, domain.degrees, steps, baseline, running, view)
-        return Kernels([Stage(explore, iterate, steps.delta, view)], [step])
+        domain = rules.known("domain")
+        running = self.baseline == "running"
+        baseline = filled(0.5 if running else self.baseline, view.runs)
+        state = State(Iterate.at_centre(domain, view), domain.degrees, *self.steps(rules), baseline)
+        kernels = plain_rule(choose, learn, state, view)
+        return kernels.then(Stage(follow_losses, state, view)) if running else kernels
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
-        (d, r, big_r), c = shape_of(rules.known("domain")), self.largest_residual
+        d, r, big_r = shape_of(rules.known("domain"))
+        c = self.largest_residual
         tuned = (self.eta, self.delta, self.alpha) == (None, None, None)
         if tuned and self.tuning_for(rules) != "direct":
             if self.tuned_radii(rules)[1] > 1:

@@ -1,26 +1,31 @@
 """Projected online gradient descent."""
 
 import math
+from typing import NamedTuple
 
 from bandit_agents.bound import Bound, best_eta, trade_off
-from bandit_agents.compiled import Kernels, reference
-from bandit_agents.steps.descent import Iterate, descend
-from bandit_agents.steps.tuning import RateTuned
-from bandit_envs.core.projections import copy, fill
-from bandit_envs.core.view import PlayerView
-from bandit_envs.engine import Stage, kernel
+from bandit_agents.compiled import Kernels, plain_rule, reference
+from bandit_agents.steps import Iterate, RateTuned, descend
+from bandit_envs.core import PlayerView
+from bandit_envs.engine import copy_into, fill, kernel
 from bandit_envs.rules import Rules
 
 
-@kernel
-def play(t: int, iterate: Iterate, view: PlayerView) -> None:
-    copy(iterate.v, view.points[0])
+class State(NamedTuple):
+    iterate: Iterate
+    eta: float
+    anytime: bool
 
 
 @kernel
-def learn(t: int, iterate: Iterate, eta: float, anytime: bool, view: PlayerView) -> None:
-    fill(iterate.step, eta / math.sqrt(t + 1) if anytime else eta)
-    descend(iterate, view.revealed, 0.0)
+def choose(t: int, s: State, view: PlayerView) -> None:
+    copy_into(s.iterate.v, view.action.points[0])
+
+
+@kernel
+def learn(t: int, s: State, view: PlayerView) -> None:
+    fill(s.iterate.step, s.eta / math.sqrt(t + 1) if s.anytime else s.eta)
+    descend(s.iterate, view.revealed, 0.0)
 
 
 @reference
@@ -44,26 +49,30 @@ class OGD(RateTuned):
         array([-0.6,  0.8])
     """
 
-    needs, convex = "gradient", True
+    needs = "gradient"
+    convex = True
     randomised = False
+    shows = ("iterate.v", "eta")
 
     def learning_rate(self, rules: Rules) -> float:
         if self.eta is not None:
             return self.eta
-        domain, g = rules.known("domain"), rules.known("lipschitz", "Pass eta.")
+        domain = rules.known("domain")
+        g = rules.known("lipschitz", "Pass eta.")
         if self.is_anytime(rules):
             return best_eta(domain.diameter**2 / 2, g**2)
         return best_eta(domain.outer_radius**2 / 2, g**2 * rules.known("horizon") / 2)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         iterate = Iterate.at_centre(rules.known("domain"), view)
-        step = Stage(learn, iterate, self.learning_rate(rules), self.is_anytime(rules), view)
-        return Kernels([Stage(play, iterate, view)], [step])
+        state = State(iterate, self.learning_rate(rules), self.is_anytime(rules))
+        return plain_rule(choose, learn, state, view)
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         if rules.lipschitz is None:
             return None
-        domain, g = rules.known("domain"), rules.lipschitz
+        domain = rules.known("domain")
+        g = rules.lipschitz
         if self.is_anytime(rules):
             value = domain.diameter * g * math.sqrt(2 * horizon)
         else:

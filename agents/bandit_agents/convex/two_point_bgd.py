@@ -1,30 +1,47 @@
 """Gradient descent on a two-point estimate of the gradient."""
 
 import math
+from typing import NamedTuple
 
 from bandit_agents.bound import Bound, best_eta, trade_off
-from bandit_agents.compiled import NEEDS_HORIZON, CompiledAgent, Kernels, reference
-from bandit_agents.steps.descent import Iterate, check_reach, descend, explore, offset, shape_of
+from bandit_agents.compiled import NEEDS_HORIZON, CompiledAgent, Kernels, plain_rule, reference
+from bandit_agents.steps import (
+    Iterate,
+    check_reach,
+    descend,
+    draw_direction,
+    each_run,
+    offset,
+    shape_of,
+)
 from bandit_envs import checks
-from bandit_envs.core.view import PlayerView
-from bandit_envs.engine import Stage, kernel
+from bandit_envs.core import PlayerView
+from bandit_envs.engine import kernel
 from bandit_envs.rules import Rules
 
 
-@kernel
-def explore_both_ways(t: int, iterate: Iterate, delta: float, view: PlayerView) -> None:
-    explore(t, iterate, delta, view)
-    offset(iterate, -delta, view.points[1])
+class State(NamedTuple):
+    iterate: Iterate
+    d: int
+    eta: float
+    delta: float
+    alpha: float
 
 
 @kernel
-def learn(
-    t: int, iterate: Iterate, d: int, eta: float, delta: float, alpha: float, view: PlayerView
-) -> None:
+def choose(t: int, s: State, view: PlayerView) -> None:
+    draw_direction(t, s.iterate, view)
+    offset(s.iterate, s.delta, view.action.points[0])
+    offset(s.iterate, -s.delta, view.action.points[1])
+
+
+@kernel
+def learn(t: int, s: State, view: PlayerView) -> None:
     """Step against g = (d / (2 delta)) (y+ - y-) u."""
-    for run in range(len(view.loss)):
-        iterate.step[run] = eta * d / (2 * delta) * (view.revealed[0, run] - view.revealed[1, run])
-    descend(iterate, iterate.u, alpha)
+    for run in each_run(view):
+        difference = view.revealed[0, run] - view.revealed[1, run]
+        s.iterate.step[run] = s.eta * s.d / (2 * s.delta) * difference
+    descend(s.iterate, s.iterate.u, s.alpha)
 
 
 @reference
@@ -52,19 +69,20 @@ class TwoPointBGD(CompiledAgent):
         -0.1
     """
 
-    needs, convex = "two-point", True
+    needs = "two-point"
+    convex = True
+    shows = ("iterate.v", "iterate.u", "eta", "delta", "alpha")
     eta: float | None = None
     delta: float | None = None
 
     def __post_init__(self) -> None:
-        self.eta, self.delta = (
-            checks.positive("eta", self.eta),
-            checks.positive("delta", self.delta),
-        )
+        self.eta = checks.positive("eta", self.eta)
+        self.delta = checks.positive("delta", self.delta)
 
     def variance(self, rules: Rules) -> float:
         """G^2 T / 2."""
-        d, lipschitz = rules.known("domain").degrees, rules.known("lipschitz", "Pass eta.")
+        d = rules.known("domain").degrees
+        lipschitz = rules.known("lipschitz", "Pass eta.")
         return float(
             (lipschitz * d) ** 2 / max(d - 1, 1) * rules.known("horizon", NEEDS_HORIZON) / 2
         )
@@ -79,14 +97,14 @@ class TwoPointBGD(CompiledAgent):
         return self.eta or best_eta(big_r**2 / 2, self.variance(rules)), delta, delta / r
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        domain, (eta, delta, alpha) = rules.known("domain"), self.steps(rules)
-        iterate = Iterate.at_centre(domain, view)
-        step = Stage(learn, iterate, domain.degrees, eta, delta, alpha, view)
-        return Kernels([Stage(explore_both_ways, iterate, delta, view)], [step])
+        domain = rules.known("domain")
+        state = State(Iterate.at_centre(domain, view), domain.degrees, *self.steps(rules))
+        return plain_rule(choose, learn, state, view)
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         if rules.lipschitz is None:
             return None
-        (eta, delta, alpha), big_r = self.steps(rules), rules.known("domain").outer_radius
+        eta, delta, alpha = self.steps(rules)
+        big_r = rules.known("domain").outer_radius
         blur = rules.lipschitz * (delta + alpha * big_r) * horizon
         return Bound(trade_off(big_r**2 / 2, eta, self.variance(rules)) + blur, "pseudo")

@@ -1,39 +1,48 @@
 """AdaHedge: EG whose rate follows the losses seen."""
 
 import math
+from typing import NamedTuple
 
 from bandit_agents.bound import Bound
 from bandit_agents.compiled import CompiledAgent, Kernels, reference
-from bandit_agents.steps.weights import Weights, add_revealed, softmin
+from bandit_agents.steps import Weights, add_revealed, draw_arm, drawing_from, each_run, reweigh
 from bandit_envs.arrays import Floats, zeros
-from bandit_envs.core.projections import inner_products
-from bandit_envs.core.view import PlayerView
-from bandit_envs.engine import Stage, kernel
-from bandit_envs.engine.maths import log
+from bandit_envs.core import PlayerView
+from bandit_envs.engine import inner_products, kernel, log
 from bandit_envs.rules import Rules
 
 INFINITE = 1e300  # the rate while Delta is 0: uniform on the leaders, with no infinity times 0
+
+
+class State(NamedTuple):
+    w: Weights
+    delta: Floats  # what hedging has cost so far
+    gap: Floats
+
+
+@kernel
+def choose(t: int, state: State, view: PlayerView) -> None:
+    draw_arm(t, state.w.p, view)
+
+
+@kernel
+def learn(t: int, state: State, view: PlayerView) -> None:
+    w, delta, gap = state
+    inner_products(w.p.weights, view.revealed, gap)
+    for run in each_run(view):
+        gap[run] = gap[run] / w.p.total[run] + potential(w, run)  # p . l + Phi(L)
+    add_revealed(view, w.totals)
+    reweigh(w)
+    for run in each_run(view):
+        delta[run] += max(0.0, gap[run] - potential(w, run))
+        w.eta[run] = min(INFINITE, log(max(len(w.totals), 2.0)) / delta[run])
+    reweigh(w)
 
 
 @kernel
 def potential(w: Weights, run: int) -> float:
     """Phi(L) = min L - ln(sum of exp(-eta (L - min L))) / eta."""
     return float(w.floor[run] - log(w.p.total[run]) / w.eta[run])
-
-
-@kernel
-def learn(t: int, view: PlayerView, w: Weights, delta: Floats, gap: Floats) -> None:
-    n_arms, runs = w.totals.shape
-    inner_products(w.p.weights, view.revealed, gap)
-    for run in range(runs):
-        mixture_loss = gap[run] / w.p.total[run]
-        gap[run] = mixture_loss + potential(w, run)
-    add_revealed(t, view, 0.0, w)
-    softmin(t, w)
-    for run in range(runs):
-        delta[run] += max(0.0, gap[run] - potential(w, run))
-        w.eta[run] = min(INFINITE, log(max(n_arms, 2.0)) / delta[run])
-    softmin(t, w)
 
 
 @reference
@@ -55,10 +64,11 @@ class AdaHedge(CompiledAgent):
     """
 
     needs = "full"
+    shows = ("w.totals", "w.eta", "delta")
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        w, runs = Weights.fresh(view, INFINITE), len(view.arm)
-        return w.p.sampled(view, [Stage(learn, view, w, zeros(runs), zeros(runs))])
+        state = State(Weights.fresh(view, INFINITE), zeros(view.runs), zeros(view.runs))
+        return drawing_from(state.w.p, choose, learn, state, view)
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         value = math.sqrt(horizon * math.log(rules.size)) + 16 / 3 * math.log(rules.size) + 2

@@ -4,13 +4,36 @@ import math
 
 from bandit_agents.bound import Bound, best_eta, trade_off
 from bandit_agents.compiled import Kernels, reference
-from bandit_agents.steps.drawing import publish
-from bandit_agents.steps.tuning import RateTuned
-from bandit_agents.steps.weights import Weights, add_revealed
-from bandit_envs.core.projections import copy
-from bandit_envs.core.view import PlayerView
-from bandit_envs.engine import Stage, kernel
+from bandit_agents.steps import (
+    RateTuned,
+    Weights,
+    add_revealed,
+    draw_arm,
+    drawing_from,
+    publish,
+    reweigh,
+)
+from bandit_envs.core import PlayerView
+from bandit_envs.engine import copy_into, kernel
 from bandit_envs.rules import Rules
+
+
+@kernel
+def choose(t: int, w: Weights, view: PlayerView) -> None:
+    draw_arm(t, w.p, view)  # I_t ~ p_t
+
+
+@kernel
+def learn(t: int, w: Weights, view: PlayerView) -> None:
+    add_revealed(view, w.totals)  # L_t = L_(t-1) + l_t
+    reweigh(w)  # p_(t+1) is proportional to exp(-eta L_t)
+
+
+@kernel
+def choose_point(t: int, w: Weights, view: PlayerView) -> None:
+    """On the simplex, play p_t itself."""
+    publish(t, w.p, view)
+    copy_into(view.probabilities, view.action.points[0])
 
 
 @reference
@@ -35,7 +58,9 @@ class EG(RateTuned):
         array([0.7054, 0.2595, 0.0351])
     """
 
-    needs, convex = "full", None
+    needs = "full"
+    convex = None
+    shows = ("totals", "eta")
 
     def feedback_needed(self, rules: Rules) -> str:
         return "gradient" if rules.convex else "full"
@@ -48,14 +73,11 @@ class EG(RateTuned):
         return best_eta(math.log(rules.size), rules.known("horizon") / 8) / width(rules)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        w = Weights.fresh(view, self.learning_rate(rules))
-        learn = [Stage(add_revealed, view, 0.0, w), *w.reweighed(self.is_anytime(rules))]
-        if rules.domain is None:
-            return w.p.sampled(view, learn)
-        if rules.domain.name != "simplex":
+        if rules.domain is not None and rules.domain.name != "simplex":
             raise ValueError("EG plays the simplex. Pass domain='simplex', or use OGD.")
-        weights = Stage(publish, w.p, view)
-        return Kernels([weights, Stage(play_the_weights, view)], learn, [weights])
+        w = Weights.fresh(view, self.learning_rate(rules))
+        kernels = drawing_from(w.p, choose_point if rules.convex else choose, learn, w, view)
+        return kernels.then(w.anytime()) if self.is_anytime(rules) else kernels
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         if rules.convex and not (rules.gradient_spread or rules.gradient_bounds):
@@ -74,8 +96,3 @@ def width(rules: Rules) -> float:
         return rules.gradient_spread
     low, high = rules.known("gradient_bounds" if rules.convex else "loss_bounds", "Pass eta.")
     return float(high - low)
-
-
-@kernel
-def play_the_weights(t: int, view: PlayerView) -> None:
-    copy(view.probabilities, view.points[0])

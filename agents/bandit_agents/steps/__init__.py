@@ -1,1 +1,35 @@
 """The steps that the agents share: draw, estimate, reweigh and descend."""
+
+from bandit_agents.steps.descent import (
+    Iterate,
+    check_reach,
+    descend,
+    draw_direction,
+    memory_rate,
+    offset,
+    shape_of,
+)
+from bandit_agents.steps.drawing import (
+    NEVER,
+    Distribution,
+    ImportanceWeighted,
+    add_up,
+    draw_arm,
+    drawing_from,
+    mix,
+    over_probability,
+    probability,
+    publish,
+)
+from bandit_agents.steps.feedback import add_revealed, each_run, pulled, scaled_loss
+from bandit_agents.steps.scores import (
+    Averages,
+    Scores,
+    count_pull,
+    deterministic,
+    lower_confidence_bounds,
+    pick_least,
+)
+from bandit_agents.steps.sharing import Sharing
+from bandit_agents.steps.tuning import RateTuned, scaled
+from bandit_agents.steps.weights import Weights, explore_uniformly, reweigh, reweigh_pulled

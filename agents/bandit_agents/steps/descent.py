@@ -3,9 +3,7 @@
 from typing import NamedTuple
 
 from bandit_envs.arrays import Floats, filled, zeros
-from bandit_envs.core.domains import Domain
-from bandit_envs.core.projections import SCRATCH_ROWS, Geometry, draw_directions, project
-from bandit_envs.core.view import PlayerView
+from bandit_envs.core import SCRATCH_ROWS, Domain, Geometry, PlayerView, draw_directions, project
 from bandit_envs.engine import kernel
 
 
@@ -18,7 +16,8 @@ class Iterate(NamedTuple):
 
     @classmethod
     def at_centre(cls, domain: Domain, view: PlayerView) -> "Iterate":
-        dim, runs = domain.dim, len(view.loss)
+        dim = domain.dim
+        runs = len(view.loss)
         v = filled(domain.centre[:, None], dim, runs)
         return cls(domain.geometry, v, zeros(dim, runs), zeros(runs), zeros(SCRATCH_ROWS, runs))
 
@@ -33,17 +32,23 @@ def descend(iterate: Iterate, direction: Floats, alpha: float) -> None:
 
 
 @kernel
-def explore(t: int, iterate: Iterate, delta: float, view: PlayerView) -> None:
-    """Draw a unit vector u and play v + delta u."""
+def draw_direction(t: int, iterate: Iterate, view: PlayerView) -> None:
+    """Draw u uniformly from the unit sphere."""
     draw_directions(iterate.domain, view.keys, t, iterate.u, iterate.scratch)
-    offset(iterate, delta, view.points[0])
 
 
 @kernel
 def offset(iterate: Iterate, delta: float, out: Floats) -> None:
+    """out = v + delta u."""
     for i in range(iterate.v.shape[0]):
         for run in range(iterate.v.shape[1]):
             out[i, run] = iterate.v[i, run] + delta * iterate.u[i, run]
+
+
+@kernel
+def memory_rate(t: int) -> float:
+    """A running baseline is the mean of the first ten losses, and then forgets at that rate."""
+    return max(0.1, 1 / (t + 1))
 
 
 def shape_of(domain: Domain) -> tuple[int, float, float]:

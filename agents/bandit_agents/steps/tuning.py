@@ -5,6 +5,11 @@ from bandit_envs import checks
 from bandit_envs.rules import Rules
 
 
+def scaled(eta: float | None, rules: Rules) -> float | None:
+    """A rate that was given in the user's units, for losses in [0, 1]."""
+    return None if eta is None else eta * rules.span
+
+
 @reference
 class RateTuned(CompiledAgent):
     eta: float | None = None

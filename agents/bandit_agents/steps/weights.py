@@ -7,14 +7,11 @@ underflowed to 0 comes back when it takes the lead.
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from bandit_agents.steps.drawing import Distribution, add_up
+from bandit_agents.steps.drawing import Distribution, add_up, mix
+from bandit_agents.steps.feedback import each_run, pulled
 from bandit_envs.arrays import Floats, filled, zeros
-from bandit_envs.core.projections import column_minima, fill
-from bandit_envs.core.view import PlayerView
-from bandit_envs.engine import Stage, kernel
-from bandit_envs.engine.maths import exp
+from bandit_envs.core import PlayerView
+from bandit_envs.engine import Stage, column_minima, exp, fill, kernel
 
 TINY = 1e-30
 
@@ -23,64 +20,64 @@ class Weights(NamedTuple):
     totals: Floats  # (arms, runs)
     floor: Floats  # (runs,): taken off every total, which leaves p alone and keeps exp in range
     eta: Floats  # (runs,)
-    p: Distribution
+    unmixed: Distribution
+    p: Distribution  # what is drawn from: the same, unless uniform play is mixed in
 
     @classmethod
-    def fresh(cls, view: PlayerView, eta: float) -> "Weights":
-        n_arms, runs = view.probabilities.shape
-        return cls(zeros(n_arms, runs), zeros(runs), filled(eta, runs), Distribution.uniform(view))
+    def fresh(cls, view: PlayerView, eta: float, mixed: bool = False) -> "Weights":
+        unmixed = Distribution.uniform(view)
+        p = Distribution.uniform(view) if mixed else unmixed
+        return cls(zeros(*p.weights.shape), zeros(view.runs), filled(eta, view.runs), unmixed, p)
 
-    def reweighed(self, anytime: bool = False) -> list[Stage]:
-        """The stages that turn new totals into p. If `anytime`, round t's rate is eta / sqrt(t)."""
-        slow_down = [Stage(decay, float(self.eta[0]), self)] if anytime else []
-        return [*slow_down, Stage(softmin, self)]
-
-
-@kernel
-def add_revealed(t: int, view: PlayerView, low: float, w: Weights) -> None:
-    """L += the loss vector, less `low`. Pickled agents hold this call, so its arguments stay."""
-    for arm in range(w.totals.shape[0]):
-        for run in range(w.totals.shape[1]):
-            w.totals[arm, run] += view.revealed[arm, run] - low
+    def anytime(self) -> Stage:
+        """The stage that, after each round, weighs again at the rate eta / sqrt(t)."""
+        return Stage(slow_down, float(self.eta[0]), self)
 
 
 @kernel
-def decay(t: int, first_eta: float, w: Weights) -> None:
-    fill(w.eta, first_eta / math.sqrt(t + 2))  # t counts from 0, and this is for the next round
-
-
-@kernel
-def softmin(t: int, w: Weights) -> None:
+def reweigh(w: Weights) -> None:
+    """p(i) is proportional to exp(-eta L(i))."""
     column_minima(w.totals, w.floor)
     exponentiate(w)
+
+
+@kernel
+def slow_down(t: int, first_eta: float, w: Weights) -> None:
+    fill(w.eta, first_eta / math.sqrt(t + 2))  # t counts from 0, and this is for the next round
+    reweigh(w)
+
+
+@kernel
+def explore_uniformly(t: int, gamma: float, w: Weights) -> None:
+    mix(w.unmixed, gamma, w.p)
 
 
 @kernel
 def exponentiate(w: Weights) -> None:
     for arm in range(w.totals.shape[0]):
         for run in range(w.totals.shape[1]):
-            w.p.weights[arm, run] = exp(w.eta[run] * (w.floor[run] - w.totals[arm, run]))
-    add_up(w.p)
+            w.unmixed.weights[arm, run] = exp(w.eta[run] * (w.floor[run] - w.totals[arm, run]))
+    add_up(w.unmixed)
 
 
 @kernel
-def softmin_after_pull(t: int, view: PlayerView, w: Weights) -> None:
-    """`softmin` when only the pulled arm's total has changed, for one exp in place of K."""
-    runs, changed = len(view.arm), w.p.scratch[0]
-    for run in range(runs):
-        changed[run] = w.totals[np.uint64(view.arm[run]), run]
-    for run in range(runs):
+def reweigh_pulled(w: Weights, view: PlayerView) -> None:
+    """`reweigh` when only the pulled arm's total has changed, for one exp in place of K."""
+    changed = w.unmixed.scratch[0]
+    for run in each_run(view):
+        changed[run] = w.totals[pulled(view, run), run]
+    for run in each_run(view):
         changed[run] = exp(w.eta[run] * (w.floor[run] - changed[run]))
-    for run in range(runs):
-        w.p.weights[np.uint64(view.arm[run]), run] = changed[run]
-    add_up(w.p)
+    for run in each_run(view):
+        w.unmixed.weights[pulled(view, run), run] = changed[run]
+    add_up(w.unmixed)
 
     faded = False
-    for run in range(runs):
-        faded |= w.p.total[run] < TINY
+    for run in each_run(view):
+        faded |= w.unmixed.total[run] < TINY
     if faded:  # raise the floor of those runs alone, so that no run depends on its batch
         column_minima(w.totals, changed)
-        for run in range(runs):
-            if w.p.total[run] < TINY:
+        for run in each_run(view):
+            if w.unmixed.total[run] < TINY:
                 w.floor[run] = changed[run]
         exponentiate(w)

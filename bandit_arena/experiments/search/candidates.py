@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from bandit_arena.experiments.suite import ARM_GAMES, convex_games
+from bandit_arena.experiments.suite import games_of
 from bandit_envs import checks
-from bandit_envs.adversaries import NAMED, make_adversary
+from bandit_envs.adversaries import SHIPPED, make_adversary
+from bandit_envs.adversaries.base import NAMED
 from bandit_envs.arrays import Floats
 from bandit_envs.rules import Rules
 
@@ -26,11 +27,9 @@ def built_in(rules: Rules) -> list[Spec]:
     """Each shipped adversary as it comes, the suite's games, and some that suit this size."""
     horizon = rules.known("horizon")
     specs: list[Any] = [
-        name
-        for name, kind in NAMED.items()
-        if kind.plays(rules.convex) and name != "phases" and kind.__module__.startswith("bandit_")
+        name for name in SHIPPED if NAMED[name].plays(rules.convex) and name != "phases"
     ]
-    games = convex_games(rules.size) if rules.convex else ARM_GAMES
+    games = games_of(rules.actions.name, rules.size)
     specs += [game.adversary for game in games.values()]
     if not rules.convex:
         hardest_gap = math.sqrt(rules.size / horizon)

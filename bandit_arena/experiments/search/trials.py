@@ -8,11 +8,12 @@ import numpy as np
 from scipy.optimize import differential_evolution
 from scipy.stats import qmc
 
-from bandit_arena.experiments.compare import enter, raise_failure
 from bandit_arena.experiments.search.candidates import Family, Spec
+from bandit_arena.runner.gathering import raise_failure
 from bandit_arena.runner.job import Job
+from bandit_arena.runner.players.kinds import player_for
+from bandit_arena.runner.players.player import Player
 from bandit_arena.runner.scored_game import ScoredGame, remade
-from bandit_arena.runner.tasks import Entry
 from bandit_envs.arrays import Floats
 from bandit_envs.envs.single import game_of
 from bandit_envs.regret.kinds import RegretKind
@@ -76,11 +77,14 @@ class Trials:
     def env_with(self, adversary: Spec) -> Any:
         """The size is passed too, since it may have come from the adversary that is replaced."""
         rules = self.rules
-        size = {"domain": rules.domain} if rules.convex else {"n_arms": rules.n_arms}
-        return remade(self.env, adversary=adversary, horizon=rules.horizon, **size)
+        return remade(
+            self.env, adversary=adversary, horizon=rules.horizon, **rules.actions.keywords()
+        )
 
-    def entry_with(self, adversary: Spec) -> Entry:
-        return enter(self.label, self.agent, ScoredGame(self.env_with(adversary), RegretKind()))
+    def player_with(self, adversary: Spec) -> Player:
+        return player_for(
+            self.label, self.agent, ScoredGame(self.env_with(adversary), RegretKind())
+        )
 
     def new_seeds(self, count: int) -> list[int]:
         self.next_seed += count
@@ -95,16 +99,16 @@ class Trials:
     def play(
         self, adversaries: list[Spec], seeds: list[int], audited: bool = False
     ) -> list[Contender]:
-        job = Job(list(map(self.entry_with, adversaries)), seeds, self.workers)
+        job = Job(list(map(self.player_with, adversaries)), seeds, self.workers)
         job.run(audited)
         contenders = []
-        for adversary, entry in zip(adversaries, job.entries, strict=True):
-            if entry in job.failures:
-                raise_failure(job.failures[entry], f"The adversary was {adversary}.")
-            pieces = sorted(job.pieces[entry], key=lambda piece: piece.seeds[0])
+        for adversary, player in zip(adversaries, job.players, strict=True):
+            if player in job.failures:
+                raise_failure(job.failures[player], f"The adversary was {adversary}.")
+            pieces = sorted(job.pieces[player], key=lambda piece: piece.seeds[0])
             regrets = np.concatenate([piece.curves[:, -1] for piece in pieces])
             contenders.append(Contender(adversary, regrets))
-            self.spend(adversary, len(seeds), entry.scored.rounds)
+            self.spend(adversary, len(seeds), player.scored.rounds)
         return contenders
 
     def race(self, adversaries: list[Spec], effort: Effort) -> Contender:

@@ -11,8 +11,9 @@ from bandit_arena.experiments.search.candidates import Family, Spec, built_in, i
 from bandit_arena.experiments.search.trials import Budget, Contender, Effort, Trials
 from bandit_arena.output.results import Results
 from bandit_arena.output.statistics import mean_interval
+from bandit_arena.runner.players.model import ModelPlayer
+from bandit_arena.runner.players.player import Player
 from bandit_arena.runner.players.trained import Trained
-from bandit_arena.runner.tasks import Entry
 from bandit_envs import checks
 
 FINALISTS = 6
@@ -84,15 +85,15 @@ def find_worst_case(
         family: What to evolve: "phases" on arms; "linear" or "quadratic" in a convex game.
         workers: How many cores to use.
     """
-    ((label, player),) = labelled([agent]).items()
-    trials = Trials(label, player, env, checks.whole("seed", seed), workers)
+    ((label, agent),) = labelled([agent]).items()
+    trials = Trials(label, agent, env, checks.whole("seed", seed), workers)
     if fresh_seeds is not None:
         checks.whole("fresh_seeds", fresh_seeds, 2, 10**6)
     evolved = family_for(trials, family, checks.whole("phases", phases, 1))
     shipped = [one for one in built_in(trials.rules) if plays(trials, one)]
     adaptive = [one for one in shipped if is_adaptive(one, trials.rules)]
     example = evolved.adversary_at(np.full(evolved.unknowns, 0.5))
-    effort = effort_for(trials.entry_with(example), candidates)
+    effort = effort_for(trials.player_with(example), candidates)
     trials.play([example], trials.new_seeds(2), audited=True)  # refuse a faulty agent at once
 
     finalists = trials.evolve(evolved, effort)[:FINALISTS]
@@ -124,13 +125,13 @@ def family_for(trials: Trials, name: str | None, phases: int) -> Family:
     return families[0]
 
 
-def effort_for(entry: Entry, candidates: int | None) -> Effort:
-    if entry.threaded:
+def effort_for(player: Player, candidates: int | None) -> Effort:
+    if player.threaded:
         effort = Effort(64, 1500, evolution_runs=48_000, race_runs=24_000, scoring_runs=4000)
-    elif isinstance(entry.agent, Trained):
+    elif isinstance(player, ModelPlayer):
         effort = Effort(128, 150, evolution_runs=9600, race_runs=6000, scoring_runs=1024)
     else:  # plain Python, for which short games leave room for more runs
-        scale = int(np.clip(10_000 // entry.scored.rounds, 1, 4))
+        scale = int(np.clip(10_000 // player.scored.rounds, 1, 4))
         effort = Effort(4 * scale, 150 * scale, 600 * scale, 300 * scale, 100 * scale)
     if candidates is None:
         return effort

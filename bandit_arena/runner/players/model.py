@@ -7,15 +7,18 @@ from typing import Any
 import numpy as np
 
 from bandit_arena.runner.guarding import isolated, players_key
-from bandit_arena.runner.players.loops import Progress, check_length
+from bandit_arena.runner.players.player import Player, Progress
+from bandit_arena.runner.players.python import check_length
+from bandit_arena.runner.players.recording import Recording
 from bandit_arena.runner.players.trained import Trained
-from bandit_arena.runner.recording import Recording
 from bandit_arena.runner.scored_game import ScoredGame
-from bandit_envs.engine.randomness import Stream, seed_keys, stream
+from bandit_envs.engine import Stream, seed_keys, stream
 from bandit_envs.envs.episode import Episode
 from bandit_envs.envs.single import game_of
+from bandit_envs.inspection.fingerprint import fingerprint
 from bandit_envs.inspection.generators import states_of
-from bandit_envs.isolation import Isolated, Snapshot
+from bandit_envs.isolation.isolated import Isolated
+from bandit_envs.isolation.snapshot import Snapshot
 from bandit_envs.wrappers.regret import open_ledger
 from bandit_envs.wrappers.statistics import VECTOR_TWINS
 
@@ -25,83 +28,100 @@ MODEL_RUNS = 128
 Predict = Callable[[int, Any, Any, Any], tuple[Any, Any]]
 
 
-def play_trained(
-    snapshot: Snapshot, scored: ScoredGame, seeds: list[int], rounds: int, progress: Progress
-) -> list[Recording]:
-    """Play side by side. If the model draws random numbers itself, each run must be alone."""
-    together = play_rows(snapshot, scored, seeds, MODEL_RUNS, rounds, progress)
-    if together:
-        return together
-    return [
-        one for seed in seeds for one in play_rows(snapshot, scored, [seed], 1, rounds, progress)
-    ]
+class ModelPlayer(Player):
+    def unchanging(self) -> list[Any]:
+        """An SB3 model holds its envs and buffers, which are dear to copy."""
+        model = [self.agent.model] if self.agent.is_sb3 else []
+        return [*super().unchanging(), self.agent.normalize, *model]
 
+    def can_travel(self) -> bool:
+        return False  # PyTorch has threads of its own
 
-def play_rows(
-    snapshot: Snapshot,
-    scored: ScoredGame,
-    seeds: list[int],
-    rows: int,
-    rounds: int,
-    progress: Progress,
-) -> list[Recording]:
-    """The runs of `seeds`, or none if several rows turn out to share a random generator."""
-    padded = np.arange(rows) % len(seeds)
-    with isolated(snapshot, seeds[0]) as own, predictor(own.roots[0], seeds, padded) as predict:
-        entry, env = own.roots[:2]
-        untouched = states_of(own.generators)
-        native = scored.plain and (entry.wrapper is None or entry.wrapper in VECTOR_TWINS)
-        games: NativeGames | WrappedGames
-        if native:
-            games = NativeGames(entry, env, scored, seeds)
-        else:
-            games = WrappedGames(snapshot, scored, seeds)
-        state = None
-        for t in range(rounds):
-            progress.reach(t)
-            observations = games.observations[padded]
-            if entry.normalize is not None:
-                observations = entry.normalize.normalize_obs(observations)
-            actions, state = predict(t, observations, state, np.full(rows, t == 0))
-            games.step(np.asarray(actions)[: len(seeds)])
-            if rows > 1 and t in (0, rounds - 1) and states_of(own.generators) != untouched:
-                return []
-        return games.recordings(rounds)
+    def batch_width(self, runs: int, shares: int) -> int:
+        return MODEL_RUNS
+
+    def replayed_rounds(self, n_seeds: int) -> int:
+        return 2**10  # one seed costs as much as a batch
+
+    def digests(self) -> dict[str, str]:
+        return {"the model": fingerprint(self.agent.identity())}
+
+    def play(self, seeds: list[int], rounds: int, progress: Progress, replay: bool) -> list[Any]:
+        """Play side by side. If the model draws random numbers itself, each run must be alone."""
+        recordings = self.record(seeds, MODEL_RUNS, rounds, progress)
+        if not recordings:
+            recordings = [one for seed in seeds for one in self.record([seed], 1, rounds, progress)]
+        return [recording.result(rounds, replay) for recording in recordings]
+
+    def record(
+        self, seeds: list[int], rows: int, rounds: int, progress: Progress
+    ) -> list[Recording]:
+        """The runs of `seeds`, or none if several rows turn out to share a random generator."""
+        padded = np.arange(rows) % len(seeds)
+        with (
+            isolated(self.snapshot, seeds[0]) as own,
+            predictor(own.roots[0], seeds, padded) as predict,
+        ):
+            trained, env = own.roots[:2]
+            untouched = states_of(own.generators)
+            native = self.scored.plain and (
+                trained.wrapper is None or trained.wrapper in VECTOR_TWINS
+            )
+            games: NativeGames | WrappedGames
+            if native:
+                games = NativeGames(trained, env, self.scored, seeds)
+            else:
+                games = WrappedGames(self.snapshot, self.scored, seeds)
+            state = None
+            for t in range(rounds):
+                progress.reach(t)
+                observations = games.observations[padded]
+                if trained.normalize is not None:
+                    observations = trained.normalize.normalize_obs(observations)
+                actions, state = predict(t, observations, state, np.full(rows, t == 0))
+                games.step(np.asarray(actions)[: len(seeds)])
+                if rows > 1 and t in (0, rounds - 1) and states_of(own.generators) != untouched:
+                    return []
+            return games.recordings(rounds)
 
 
 @contextlib.contextmanager
-def predictor(entry: Trained, seeds: list[int], padded: Any) -> Iterator[Predict]:
-    if not entry.is_sb3:
-        yield lambda t, observations, state, starts: entry.model.predict(
-            observations, state=state, episode_start=starts, deterministic=entry.deterministic
+def predictor(trained: Trained, seeds: list[int], padded: Any) -> Iterator[Predict]:
+    if not trained.is_sb3:
+        yield lambda t, observations, state, starts: trained.model.predict(
+            observations, state=state, episode_start=starts, deterministic=trained.deterministic
         )
         return
     from bandit_arena.runner.players.sampling import Sampler  # it imports PyTorch
 
     keys = stream(seed_keys(seeds), Stream.AGENT)[padded]
-    sampler = Sampler(entry.model, keys, entry.deterministic)
+    sampler = Sampler(trained.model, keys, trained.deterministic)
     with sampler.installed():
         yield sampler.predict
 
 
 class NativeGames:
-    def __init__(self, entry: Trained, env: Any, scored: ScoredGame, seeds: list[int]) -> None:
-        self.episode = Episode(game_of(env).setup, seed_keys(seeds))
-        self.recording = Recording(seeds, open_ledger(self.episode, scored.kind))
-        self.recording.projected = self.episode.projected.rounds
-        self.episode.attach(self.recording.stages)
+    def __init__(self, trained: Trained, env: Any, scored: ScoredGame, seeds: list[int]) -> None:
+        self.episode = Episode(game_of(env).game_spec, seed_keys(seeds))
+        ledger = open_ledger(self.episode, scored.kind)
+        self.recording = Recording.attached(seeds, self.episode, ledger)
         self.memory = None
-        if entry.wrapper is not None:
-            sums_type = VECTOR_TWINS[entry.wrapper].sums_type
+        if trained.wrapper is not None:
+            sums_type = VECTOR_TWINS[trained.wrapper].sums_type
             self.memory = sums_type(scored.rules, len(seeds), env.observation_space)
         self.look()
 
     def look(self) -> None:
-        screen = self.episode.screen.observations
+        screen = self.episode.observed.values
         self.observations = self.memory.see(screen) if self.memory else screen
 
     def step(self, actions: Any) -> None:
-        self.episode.submit(self.episode.checked(actions, len(self.observations)))
+        shape = self.episode.actions.shape
+        if actions.shape != shape:
+            raise ValueError(
+                f"The actions must have shape {shape}, but have shape {actions.shape}."
+            )
+        self.episode.actions[:] = self.episode.game.spec.actions.checked_batch(actions)
         self.episode.advance()
         self.look()
 
@@ -130,14 +150,12 @@ class WrappedGames:
 class WrappedGame:
     def __init__(self, own: Isolated, scored: ScoredGame, seed: int) -> None:
         self.own = own
-        with own as (entry, env, *_):
+        with own as (trained, env, *_):
             tracked = scored.tracked(env)
-            self.env = entry.wrapper(tracked) if entry.wrapper else tracked
+            self.env = trained.wrapper(tracked) if trained.wrapper else tracked
             self.observation, _ = self.env.reset(seed=seed)
         self.episode, ledger = tracked.books()
-        self.recording = Recording([seed], ledger)
-        self.recording.projected = self.episode.projected.rounds
-        self.episode.attach(self.recording.stages)
+        self.recording = Recording.attached([seed], self.episode, ledger)
 
     def step(self, action: Any) -> None:
         self.observation, reward, *_ = self.env.step(action)

@@ -14,7 +14,7 @@ from scipy.special import ndtri
 from stable_baselines3.common import distributions
 
 from bandit_envs.arrays import Floats, Keys
-from bandit_envs.engine.randomness import derive, uniform
+from bandit_envs.engine import derive, uniform
 
 
 class Sampler:

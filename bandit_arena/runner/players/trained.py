@@ -11,7 +11,7 @@ import numpy as np
 from bandit_arena.runner.guarding import isolated
 from bandit_arena.runner.players.loading import load_model, load_normaliser
 from bandit_arena.runner.scored_game import ScoredGame
-from bandit_envs.isolation import Snapshot
+from bandit_envs.isolation.snapshot import Snapshot
 from bandit_envs.wrappers.statistics import ArmStatistics, PointStatistics
 
 
@@ -96,10 +96,6 @@ class Trained:
                 "normalize='stats.pkl'), or type \"model.zip(normalize='stats.pkl')\"."
             )
 
-    def unchanging(self) -> list[Any]:
-        """What runs can share. An SB3 model holds its envs and buffers, which are dear to copy."""
-        return [self.normalize, self.model] if self.is_sb3 else [self.normalize]
-
     def identity(self) -> Any:
         """What decides the model's play, for telling one model from another."""
         model = self.model
@@ -126,7 +122,8 @@ def saw_normalised_observations(model: Any) -> bool:
     """Told from the last observation of training, which a saved model keeps."""
     if model._last_original_obs is None or not isinstance(model._last_obs, np.ndarray):
         return False
-    space, seen = model.observation_space, model._last_obs
+    space = model.observation_space
+    seen = model._last_obs
     if seen.dtype != space.dtype or not all(row in space for row in seen):
         return True
     # VecNormalize gives float32, so with a float32 space that proves nothing. But only off-policy

@@ -6,7 +6,7 @@ import numpy as np
 
 from bandit_envs.adversaries.base import Adversary, AdversaryStages, named
 from bandit_envs.arrays import Ints, Keys, filled, zeros
-from bandit_envs.core.view import Losses, PlayerView
+from bandit_envs.core import Action, Losses
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
@@ -22,13 +22,13 @@ class Punisher(Adversary):
     def adaptive(self) -> bool:
         return True
 
-    def watch(self, rules: Rules, view: PlayerView, victim: Victim) -> Stage:
+    def watch(self, rules: Rules, action: Action, victim: Victim) -> Stage:
         raise NotImplementedError
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+    def stages(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
         victim = Victim(filled(-1, len(keys), dtype=np.int64))
         return AdversaryStages(
-            [Stage(punish, victim, dealt)], watch=[self.watch(rules, view, victim)]
+            [Stage(punish, victim, dealt)], watch=[self.watch(rules, action, victim)]
         )
 
 
@@ -46,14 +46,14 @@ class PunishLast(Punisher):
     Hurts whoever stays put: one arm played throughout has regret T - 1, though policy regret 0.
     """
 
-    def watch(self, rules: Rules, view: PlayerView, victim: Victim) -> Stage:
-        return Stage(note_last_arm, view, victim)
+    def watch(self, rules: Rules, action: Action, victim: Victim) -> Stage:
+        return Stage(note_last_arm, action, victim)
 
 
 @kernel
-def note_last_arm(t: int, view: PlayerView, victim: Victim) -> None:
-    for run in range(len(view.arm)):
-        victim.arm[run] = view.arm[run]
+def note_last_arm(t: int, action: Action, victim: Victim) -> None:
+    for run in range(len(action.arm)):
+        victim.arm[run] = action.arm[run]
 
 
 @named("punish-most-played")
@@ -63,14 +63,17 @@ class PunishMostPlayed(Punisher):
     Hurts whoever has a favourite: an agent that plays one arm 60% of the time pays in those rounds.
     """
 
-    def watch(self, rules: Rules, view: PlayerView, victim: Victim) -> Stage:
-        return Stage(note_favourite, view, victim, zeros(rules.size, len(view.arm), dtype=np.int64))
+    def watch(self, rules: Rules, action: Action, victim: Victim) -> Stage:
+        return Stage(
+            note_favourite, action, victim, zeros(rules.size, len(action.arm), dtype=np.int64)
+        )
 
 
 @kernel
-def note_favourite(t: int, view: PlayerView, victim: Victim, pulls: Ints) -> None:
-    for run in range(len(view.arm)):
-        arm, favourite = view.arm[run], max(victim.arm[run], 0)
+def note_favourite(t: int, action: Action, victim: Victim, pulls: Ints) -> None:
+    for run in range(len(action.arm)):
+        arm = action.arm[run]
+        favourite = max(victim.arm[run], 0)
         pulls[arm, run] += 1
         lead = pulls[arm, run] - pulls[favourite, run]
         victim.arm[run] = arm if lead + (arm < favourite) > 0 else favourite

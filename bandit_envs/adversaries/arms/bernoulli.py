@@ -16,9 +16,8 @@ from bandit_envs.adversaries.base import (
     new_phase,
 )
 from bandit_envs.arrays import Floats, Ints, Keys, filled
-from bandit_envs.core.view import Losses, PlayerView
-from bandit_envs.engine import Stage, kernel
-from bandit_envs.engine.randomness import Stream, stream, uniform, uniforms
+from bandit_envs.core import Action, Losses
+from bandit_envs.engine import Stage, Stream, kernel, stream, uniform, uniforms
 from bandit_envs.rules import Rules
 
 
@@ -28,7 +27,7 @@ class Bernoulli(Adversary):
     def set_means(self, rules: Rules, keys: Keys, means: Losses) -> list[Stage]:
         raise NotImplementedError
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+    def stages(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
         means = Losses.empty(rules.size, len(keys))
         flip = Stage(flip_coins, stream(keys, Stream.LOSSES), means, dealt)
         return AdversaryStages(
@@ -146,7 +145,7 @@ class OppositeCoins(Adversary):
     Hurts everyone alike. On two arms it forces the minimax regret, about sqrt(T / (2 pi)).
     """
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+    def stages(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
         means = Losses.empty(rules.size, len(keys))
         means.values[:] = 0.5
         return AdversaryStages(
@@ -193,7 +192,8 @@ class Switching(Gap):
         checks.whole("switches", self.switches, 0, MAX_PHASES)
 
     def phases(self, rules: Rules) -> list[tuple[int, float, float]]:
-        horizon, count = rules.known("horizon"), self.switches + 1
+        horizon = rules.known("horizon")
+        count = self.switches + 1
         return [(j * horizon // count, self.mean - self.gap, self.mean) for j in range(count)]
 
     def good_arms(self, rules: Rules, keys: Keys, n_phases: int) -> Any:

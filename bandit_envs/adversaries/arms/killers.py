@@ -2,9 +2,8 @@
 
 from bandit_envs.adversaries.base import Adversary, AdversaryStages, named
 from bandit_envs.arrays import Keys
-from bandit_envs.core.projections import fill
-from bandit_envs.core.view import Losses, PlayerView
-from bandit_envs.engine import Stage, kernel
+from bandit_envs.core import Action, Losses
+from bandit_envs.engine import Stage, fill, kernel
 from bandit_envs.rules import Rules
 
 
@@ -16,7 +15,7 @@ class FtlKiller(Adversary):
     Any further arm always costs 1.
     """
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+    def stages(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
         return AdversaryStages([Stage(swap_the_lead, dealt)], dealt)
 
 
@@ -34,7 +33,7 @@ class UcbKiller(Adversary):
     Hurts UCB1, which sees nothing but 1s and so cycles in step: its regret is T - floor(T/K).
     """
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+    def stages(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
         return AdversaryStages([Stage(cycle_the_loss, dealt)], dealt)
 
 

@@ -5,17 +5,11 @@ from typing import Any
 import numpy as np
 
 from bandit_envs import checks
-from bandit_envs.adversaries.base import (
-    AdversaryStages,
-    named,
-)
+from bandit_envs.adversaries.base import AdversaryStages, named
 from bandit_envs.adversaries.convex.targets import Targets, first_axis, scatter
 from bandit_envs.arrays import Floats, Keys
-from bandit_envs.core.domains import Domain
-from bandit_envs.core.families import CONE, LINEAR, QUADRATIC
-from bandit_envs.core.projections import fill
-from bandit_envs.core.view import Losses, PlayerView
-from bandit_envs.engine import Stage, kernel
+from bandit_envs.core import CONE, LINEAR, QUADRATIC, Action, Domain, Losses
+from bandit_envs.engine import Stage, fill, kernel
 from bandit_envs.rules import Rules
 
 
@@ -31,8 +25,9 @@ class FixedTargets(Targets):
     def reach(self, domain: Domain) -> float:
         return float(np.linalg.norm(self.mean(domain))) + self.spread(domain)
 
-    def aim(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
-        domain, means = rules.known("domain"), Losses.empty(rules.size, len(keys))
+    def aim(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
+        domain = rules.known("domain")
+        means = Losses.empty(rules.size, len(keys))
         means.values[:] = self.mean(domain)[:, None]
         return AdversaryStages(scatter(domain, keys, self.spread(domain), means, dealt), means)
 
@@ -45,7 +40,7 @@ class Cone(FixedTargets):
     round, and regret really grows like T^(3/4).
     """
 
-    family = CONE
+    loss_shape = CONE
     optimum: Any = None
     noise: float = 0.0
 
@@ -73,7 +68,7 @@ class Cone(FixedTargets):
 class Lin(FixedTargets):
     """On the unit ball, 1/2 + w_1/2 in every round. Hurts BGD, which never reaches the boundary."""
 
-    family = LINEAR
+    loss_shape = LINEAR
 
     def mean(self, domain: Domain) -> Floats:
         return -first_axis(domain)
@@ -86,7 +81,7 @@ class RandomLin(FixedTargets):
     Hurts one-point agents: the steady part of the gradient is a quarter of its length.
     """
 
-    family = LINEAR
+    loss_shape = LINEAR
 
     def mean(self, domain: Domain) -> Floats:
         return -first_axis(domain) / 4
@@ -99,7 +94,7 @@ class RandomLin(FixedTargets):
 class Quad(FixedTargets):
     """On the unit ball, |w - e_1/2|^2 / 2.25 in every round. Hurts whoever stays at the centre."""
 
-    family = QUADRATIC
+    loss_shape = QUADRATIC
 
 
 @named("move")
@@ -120,7 +115,7 @@ class Noisy(FixedTargets):
     Hurts one-point agents, which multiply the noise by d/delta. Two points cancel it.
     """
 
-    family = CONE
+    loss_shape = CONE
     noise = 0.5
 
 
@@ -134,9 +129,9 @@ class Flip(Noisy):
     def add_noise(self, keys: Keys, base: float, dealt: Losses) -> Stage:
         return Stage(flip_offsets, self.noise, dealt)
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+    def stages(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
         return (
-            super().dealer(rules, keys, dealt, view)._replace(expected=dealt)
+            super().stages(rules, keys, dealt, action)._replace(expected=dealt)
         )  # nothing is random
 
 

@@ -16,12 +16,16 @@ from bandit_envs.adversaries.base import (
 )
 from bandit_envs.adversaries.convex.targets import Targets, first_axis, scatter
 from bandit_envs.arrays import Floats, Keys, zeros
-from bandit_envs.core.domains import Domain
-from bandit_envs.core.families import LINEAR, QUADRATIC
-from bandit_envs.core.projections import SCRATCH_ROWS, draw_directions
-from bandit_envs.core.view import Losses, PlayerView
-from bandit_envs.engine import Stage, kernel, standalone
-from bandit_envs.engine.randomness import Stream, stream, uniform
+from bandit_envs.core import (
+    LINEAR,
+    QUADRATIC,
+    SCRATCH_ROWS,
+    Action,
+    Domain,
+    Losses,
+    draw_directions,
+)
+from bandit_envs.engine import Stage, Stream, kernel, standalone, stream, uniform
 from bandit_envs.rules import Rules
 
 
@@ -55,10 +59,11 @@ class MovingTargets(Targets):
         """The optimum in each phase and once more for the end, of shape (phases + 1, dim, runs)."""
         stops = zeros(self.n_phases + 1, domain.dim, len(keys))
         if isinstance(self.optimum, str):
-            scratch, setup = zeros(SCRATCH_ROWS, len(keys)), stream(keys, Stream.SETUP)
+            scratch = zeros(SCRATCH_ROWS, len(keys))
+            spec = stream(keys, Stream.SETUP)
             for j, stop in enumerate(stops):
                 with np.errstate(over="ignore"):
-                    standalone(draw_directions)(domain.geometry, setup, j, stop, scratch)
+                    standalone(draw_directions)(domain.geometry, spec, j, stop, scratch)
             stops *= domain.outer_radius / 2
         else:
             stops[:-1] = (np.atleast_2d(self.optimum) - domain.centre)[..., None]
@@ -76,8 +81,9 @@ class MovingTargets(Targets):
     def reach(self, domain: Domain) -> float:
         return self.farthest_stop(domain) + self.spread(domain)
 
-    def aim(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
-        domain, means = rules.known("domain"), Losses.empty(rules.size, len(keys))
+    def aim(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
+        domain = rules.known("domain")
+        means = Losses.empty(rules.size, len(keys))
         lengths = np.ones(self.n_phases) if self.lengths is None else self.lengths
         clock = Clock.sharing(lengths, rules.known("horizon"))
         glides = self.optimum == "drifting"
@@ -94,7 +100,8 @@ def move_optimum(t: int, clock: Clock, stops: Floats, glides: bool, means: Losse
         progress = (t - clock.starts[j]) / (clock.starts[j + 1] - clock.starts[j])
         for i in range(means.values.shape[0]):
             for run in range(means.values.shape[1]):
-                here, there = stops[j, i, run], stops[j + 1, i, run]
+                here = stops[j, i, run]
+                there = stops[j + 1, i, run]
                 means.values[i, run] = here + progress * (there - here)
 
 
@@ -107,7 +114,7 @@ class Linear(MovingTargets):
     off the boundary, where the best point lies.
     """
 
-    family = LINEAR
+    loss_shape = LINEAR
     optimum: Any = "fixed"
     switches: int = 3
     lengths: Any = None
@@ -123,13 +130,15 @@ class Quadratic(Linear):
     also hurts agents whose steps shrink.
     """
 
-    family = QUADRATIC
+    loss_shape = QUADRATIC
 
-    def aim(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+    def aim(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
         if self.optimum != "fixed":
-            return super().aim(rules, keys, dealt, view)
-        corner, means = far_corner(rules.known("domain")), Losses.empty(rules.size, len(keys))
-        means.values[:], means.offset[:] = corner[:, None] / 2, corner @ corner / 12
+            return super().aim(rules, keys, dealt, action)
+        corner = far_corner(rules.known("domain"))
+        means = Losses.empty(rules.size, len(keys))
+        means.values[:] = corner[:, None] / 2
+        means.offset[:] = corner @ corner / 12
         return AdversaryStages(
             [Stage(scatter_in_cube, stream(keys, Stream.LOSSES), corner, dealt)], means
         )

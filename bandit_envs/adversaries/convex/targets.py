@@ -14,69 +14,77 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bandit_envs import checks
-from bandit_envs.adversaries.base import (
-    Adversary,
-    AdversaryStages,
-)
+from bandit_envs.adversaries.base import Adversary, AdversaryStages
 from bandit_envs.arrays import Floats, Keys, zeros
-from bandit_envs.core.domains import Domain
-from bandit_envs.core.families import CONE, LINEAR, QUADRATIC, LossFamily
-from bandit_envs.core.projections import SCRATCH_ROWS, Geometry, copy, draw_directions
-from bandit_envs.core.view import Losses, PlayerView
-from bandit_envs.engine import Stage, kernel
-from bandit_envs.engine.randomness import Stream, stream, uniform
+from bandit_envs.core import (
+    CONE,
+    LINEAR,
+    QUADRATIC,
+    SCRATCH_ROWS,
+    Action,
+    Domain,
+    Geometry,
+    Losses,
+    LossFamily,
+    draw_directions,
+)
+from bandit_envs.engine import Stage, Stream, copy_into, kernel, stream, uniform
 from bandit_envs.rules import Rules
 
 
 class Targets(Adversary):
     """A convex adversary: a shape, a way to aim it, and noise on top."""
 
-    arms, convex = False, True
-    family: ClassVar[int]
+    arms = False
+    convex = True
+    loss_shape: ClassVar[int]
     noise: float = 0.0
 
     def reach(self, domain: Domain) -> float:
         """The farthest that a target gets from the centre."""
         return domain.outer_radius
 
-    def aim(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+    def aim(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
         """The stages that put each round's target, measured from the centre, in `dealt.values`."""
         raise NotImplementedError
 
     def add_noise(self, keys: Keys, base: float, dealt: Losses) -> Stage:
         return Stage(draw_offsets, stream(keys, Stream.NOISE), base, float(self.noise), dealt)
 
-    def form(self, rules: Rules) -> LossFamily:
-        domain, weight = rules.known("domain"), 1.0 - checks.real("noise", self.noise, 0, 1)
-        radius, reach = domain.outer_radius or 1.0, self.reach(domain) or 1.0  # 0 for a lone point
+    def family(self, rules: Rules) -> LossFamily:
+        domain = rules.known("domain")
+        weight = 1.0 - checks.real("noise", self.noise, 0, 1)
+        radius = domain.outer_radius or 1.0
+        reach = self.reach(domain) or 1.0  # 0 for a lone point
         scales = {
             LINEAR: -weight / (2 * radius * reach),
             QUADRATIC: weight / (radius + reach) ** 2,
             CONE: weight / (radius + reach),
         }
-        return LossFamily(self.family, scales[self.family], domain.centre)
+        return LossFamily(self.loss_shape, scales[self.loss_shape], domain.centre)
 
     def declare(self, rules: Rules) -> dict[str, Any]:
-        domain, scale = rules.known("domain"), abs(self.form(rules).scale)
+        domain = rules.known("domain")
+        scale = abs(self.family(rules).scale)
         reach = self.reach(domain)
         steepest = {LINEAR: reach, QUADRATIC: 2 * (domain.outer_radius + reach), CONE: 1}
-        lipschitz = scale * steepest[self.family]
+        lipschitz = scale * steepest[self.loss_shape]
         return {
             "lipschitz": lipschitz,
             "gradient_bounds": (-lipschitz, lipschitz) if lipschitz else (-1, 1),
-            "strong_convexity": 2 * scale if self.family == QUADRATIC else 0.0,
-            "smoothness": {LINEAR: 0.0, QUADRATIC: 2 * scale, CONE: None}[self.family],
+            "strong_convexity": 2 * scale if self.loss_shape == QUADRATIC else 0.0,
+            "smoothness": {LINEAR: 0.0, QUADRATIC: 2 * scale, CONE: None}[self.loss_shape],
         }
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
-        dealer = self.aim(rules, keys, dealt, view)
-        dealt.offset[:] = base = (1 - self.noise) / 2 * (self.family == LINEAR)
-        if dealer.expected is not None:
+    def stages(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
+        stages = self.aim(rules, keys, dealt, action)
+        dealt.offset[:] = base = (1 - self.noise) / 2 * (self.loss_shape == LINEAR)
+        if stages.expected is not None:
             # E|w - a|^2 = |w - E a|^2 + Var a, and `aim` left Var a in the offset.
-            dealer.expected.offset[:] *= self.form(rules).scale * (self.family == QUADRATIC)
-            dealer.expected.offset[:] += base + self.noise / 2
+            stages.expected.offset[:] *= self.family(rules).scale * (self.loss_shape == QUADRATIC)
+            stages.expected.offset[:] += base + self.noise / 2
         noise = [self.add_noise(keys, base, dealt)] if self.noise else []
-        return dealer._replace(deal=[*dealer.deal, *noise])
+        return stages._replace(deal=[*stages.deal, *noise])
 
 
 @kernel
@@ -97,7 +105,7 @@ def scatter(domain: Domain, keys: Keys, radius: float, means: Losses, dealt: Los
 
 @kernel
 def copy_targets(t: int, means: Losses, dealt: Losses) -> None:
-    copy(means.values, dealt.values)
+    copy_into(means.values, dealt.values)
 
 
 @kernel

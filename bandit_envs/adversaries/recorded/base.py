@@ -9,10 +9,18 @@ import numpy as np
 from bandit_envs import checks
 from bandit_envs.adversaries.base import Adversary, AdversaryStages
 from bandit_envs.arrays import Floats, Keys
-from bandit_envs.core.families import ABSOLUTE, HINGE, LINEAR, SQUARE, LossFamily, link, slope
-from bandit_envs.core.projections import fill
-from bandit_envs.core.view import Losses, PlayerView
-from bandit_envs.engine import Stage, kernel
+from bandit_envs.core import (
+    ABSOLUTE,
+    HINGE,
+    LINEAR,
+    SQUARE,
+    Action,
+    Losses,
+    LossFamily,
+    link,
+    slope,
+)
+from bandit_envs.engine import Stage, fill, kernel
 from bandit_envs.rules import Rules
 
 
@@ -22,7 +30,7 @@ class Recorded(Adversary):
     convex = True
     in_any_units = True
     name: ClassVar[str]
-    family = LINEAR
+    loss_shape = LINEAR
     scale = 1.0
 
     def __init__(self, rows: Floats, names: Sequence[str], outcomes: Floats | None = None) -> None:
@@ -70,9 +78,9 @@ class Recorded(Adversary):
 
     def arm_losses(self, rules: Rules) -> Floats:
         rows, outcomes = self.played(rules)
-        if self.family == LINEAR and self.scale == 1:
+        if self.loss_shape == LINEAR and self.scale == 1:
             return rows
-        return np.asarray(self.scale * link(self.family, rows, outcomes[:, None]))
+        return np.asarray(self.scale * link(self.loss_shape, rows, outcomes[:, None]))
 
     def measure_ranges(self, rules: Rules) -> tuple[Floats, Floats]:
         """The least and the greatest rows[t] . w over the domain, for each round."""
@@ -87,15 +95,15 @@ class Recorded(Adversary):
         """The least and the greatest loss over the domain, for each round."""
         _, outcomes = self.played(rules)
         candidates = list(self.measure_ranges(rules))
-        if self.family in (SQUARE, ABSOLUTE):
+        if self.loss_shape in (SQUARE, ABSOLUTE):
             candidates.append(np.clip(outcomes, *candidates))
-        losses = self.scale * link(self.family, np.array(candidates), outcomes)
+        losses = self.scale * link(self.loss_shape, np.array(candidates), outcomes)
         return losses.min(0), losses.max(0)
 
     def declare(self, rules: Rules) -> dict[str, Any]:
         if rules.domain is None:
             return {"loss_bounds": own_range(self.arm_losses(rules))}
-        if self.family in (ABSOLUTE, HINGE) and rules.domain.name == "ball":
+        if self.loss_shape in (ABSOLUTE, HINGE) and rules.domain.name == "ball":
             raise ValueError(
                 "Absolute and hinge loss need domain='box' or 'simplex', where the best point is a "
                 "linear programme. On the ball, use square or logistic loss."
@@ -104,8 +112,12 @@ class Recorded(Adversary):
         # move out a hair because a slope jumps at a kink, and rounding may put a point past it.
         rows, outcomes = self.played(rules)
         least, most = self.measure_ranges(rules)
-        hair = 1e-9 * np.maximum(np.abs(least), np.abs(most)) * (self.family in (ABSOLUTE, HINGE))
-        slopes = self.scale * slope(self.family, np.array([least - hair, most + hair]), outcomes)
+        hair = (
+            1e-9 * np.maximum(np.abs(least), np.abs(most)) * (self.loss_shape in (ABSOLUTE, HINGE))
+        )
+        slopes = self.scale * slope(
+            self.loss_shape, np.array([least - hair, most + hair]), outcomes
+        )
         lengths = np.linalg.norm(rules.domain.along(rows), axis=1)
         extremes = np.array([rows.min(1), rows.max(1)])
         return {
@@ -113,13 +125,13 @@ class Recorded(Adversary):
             "lipschitz": float((np.abs(slopes) * lengths).max()),
             "gradient_bounds": own_range(slopes[:, None] * extremes),
             "gradient_spread": float((np.abs(slopes) * np.ptp(rows, axis=1)).max()) or None,
-            "smoothness": 0.0 if self.family == LINEAR else None,
+            "smoothness": 0.0 if self.loss_shape == LINEAR else None,
         }
 
-    def form(self, rules: Rules) -> LossFamily:
-        return LossFamily(self.family, float(self.scale), np.zeros(self.size))
+    def family(self, rules: Rules) -> LossFamily:
+        return LossFamily(self.loss_shape, float(self.scale), np.zeros(self.size))
 
-    def dealer(self, rules: Rules, keys: Keys, dealt: Losses, view: PlayerView) -> AdversaryStages:
+    def stages(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
         rows, outcomes = self.played(rules)
         if not rules.convex:
             rows = self.arm_losses(rules)
@@ -148,7 +160,8 @@ def read_only(array: Floats) -> Floats:
 
 def own_range(values: Floats) -> tuple[float, float]:
     """The range of `values`, widened if they are all the same."""
-    low, high = float(values.min()), float(values.max())
+    low = float(values.min())
+    high = float(values.max())
     return checks.interval(
         "The data's range", (low, high if high > low else low + max(1, abs(low)))
     )

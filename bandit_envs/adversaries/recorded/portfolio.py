@@ -7,8 +7,9 @@ import numpy as np
 from bandit_envs import checks
 from bandit_envs.adversaries.recorded.base import Recorded
 from bandit_envs.arrays import Floats
-from bandit_envs.core.families import LOG
-from bandit_envs.data.sources import Numbers, load
+from bandit_envs.core import LOG
+from bandit_envs.data.loading import load
+from bandit_envs.data.sources import Numbers
 
 OVERRIDE = "If the data really is as you said, pass check=False."
 
@@ -26,7 +27,9 @@ class Portfolio(Recorded):
         reading: `columns`, `ignore` and the other options of `bandit_envs.data.sources.Reading`.
     """
 
-    name, on_simplex, family = "portfolio", True, LOG
+    name = "portfolio"
+    on_simplex = True
+    loss_shape = LOG
 
     def __init__(
         self, relatives: Any, values: str | None = None, check: bool = True, **reading: Any

@@ -6,8 +6,9 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.adversaries.recorded.base import Recorded
-from bandit_envs.core.families import ABSOLUTE, HINGE, LOGISTIC, SQUARE
-from bandit_envs.data.sources import Numbers, load
+from bandit_envs.core import ABSOLUTE, HINGE, LOGISTIC, SQUARE
+from bandit_envs.data.loading import load
+from bandit_envs.data.sources import Numbers
 
 LOSSES = {"square": SQUARE, "absolute": ABSOLUTE, "logistic": LOGISTIC, "hinge": HINGE}
 
@@ -23,7 +24,8 @@ def load_with_outcome(
             and not source.index.equals(outcome.index)
         ):
             raise ValueError("The outcomes have another index than the table. Align them first.")
-        table, series = load(source, **reading), np.asarray(outcome)
+        table = load(source, **reading)
+        series = np.asarray(outcome)
         target = load(series.reshape(-1, 1) if series.ndim == 1 else series)
         if target.values.shape != (len(table.values), 1):
             raise ValueError(
@@ -46,9 +48,10 @@ class Prediction(Recorded):
 
     def __init__(self, table: Numbers, target: Numbers, loss: str, scale: float) -> None:
         self.loss = checks.one_of(f"loss for {type(self).__name__}", loss, self.losses)
-        self.family, self.scale = LOSSES[loss], checks.real("scale", scale, 1 / checks.LARGEST)
+        self.loss_shape = LOSSES[loss]
+        self.scale = checks.real("scale", scale, 1 / checks.LARGEST)
         outcomes = target.values[:, 0]
-        if self.family in (LOGISTIC, HINGE):
+        if self.loss_shape in (LOGISTIC, HINGE):
             negative = 0 if (outcomes == 0).any() and not (outcomes == -1).any() else -1
             target.refuse(
                 (target.values != 1) & (target.values != negative),
@@ -75,7 +78,9 @@ class Forecasts(Prediction):
         reading: `columns`, `ignore` and the other options of `bandit_envs.data.sources.Reading`.
     """
 
-    name, on_simplex, losses = "forecasts", True, ("square", "absolute")
+    name = "forecasts"
+    on_simplex = True
+    losses = ("square", "absolute")
 
     def __init__(
         self, forecasts: Any, outcome: Any, loss: str = "square", scale: float = 1.0, **reading: Any
@@ -102,7 +107,9 @@ class Supervised(Prediction):
         reading: `columns`, `ignore` and the other options of `bandit_envs.data.sources.Reading`.
     """
 
-    name, arms, losses = "supervised", False, tuple(LOSSES)
+    name = "supervised"
+    arms = False
+    losses = tuple(LOSSES)
 
     def __init__(
         self, features: Any, labels: Any, loss: str = "square", scale: float = 1.0, **reading: Any

@@ -6,7 +6,7 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.adversaries.recorded.base import Recorded
-from bandit_envs.data.sources import load
+from bandit_envs.data.loading import load
 from bandit_envs.rules import Rules
 
 
@@ -22,7 +22,8 @@ class Table(Recorded):
         reading: `columns`, `ignore` and the other options of `bandit_envs.data.sources.Reading`.
     """
 
-    name, on_simplex = "table", True
+    name = "table"
+    on_simplex = True
 
     def __init__(
         self,

@@ -1,0 +1,114 @@
+"""What an agent learns from: a round's feedback, checked against the Rules."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from bandit_envs import checks
+from bandit_envs.arrays import Floats
+from bandit_envs.feedback.base import LOSS, MODELS, FeedbackModel
+from bandit_envs.game.observations import ObservationLayout, slices_of
+from bandit_envs.rules import Rules
+
+
+class Feedback(SimpleNamespace):
+    """What a round revealed, in the user's units. A field that the game hides is None.
+
+    Attributes:
+        action: The arm, or the point as it was played; both points for a two-point agent.
+        loss: The loss paid. The feedback model's other fields follow: `losses`, `gradient` or
+            `values`, or those of a model of your own.
+    """
+
+    def __init__(self, action: Any, loss: float, **revealed: Any) -> None:
+        self.action = action
+        self.loss = loss
+        if revealed:
+            vars(self).update(revealed)
+
+    def __getattr__(self, name: str) -> Any:
+        if any(field.name == name for model in MODELS.values() for field in model.fields):
+            return None
+        raise AttributeError(f"Feedback has no field {name!r}. This one has {list(vars(self))}.")
+
+    def __reduce__(self) -> Any:
+        return Feedback, (self.action, self.loss), vars(self)
+
+    def _replace(self, **changes: Any) -> "Feedback":
+        return Feedback(**vars(self) | changes)
+
+
+class Translator:
+    """Turns an agent's choice into the game's action, and the game's answer into `Feedback`.
+
+    Attributes:
+        trusted: Whether observations are the game's own, and so show a point as it was played.
+    """
+
+    def __init__(self, rules: Rules, needs: type[FeedbackModel]) -> None:
+        self.rules = rules
+        self.actions = rules.actions
+        self.allowed_losses = rules.allowed_losses
+        self.length = ObservationLayout.of(rules).clock + 1
+        self.needed = [field.name for field in needs.revealed()]
+        slices = slices_of(rules)
+        self.slices = {field.name: slices[field.name] for field in rules.model.revealed()}
+        self.losses = [one.name for one in rules.model.revealed() if one.bounds == LOSS.bounds]
+        self.chosen_width = rules.size * needs.n_points
+        self.trusted = False
+
+    def points_from(self, choice: Any) -> Floats:
+        """An agent that needs one point plays it twice in a game of two."""
+        if self.chosen_width > self.rules.size:
+            choice = np.ravel(choice)
+        points = checks.finite("The point chosen", choice, (self.chosen_width,))
+        return np.concatenate([points] * (self.actions.width // self.chosen_width))
+
+    def feedback_from(
+        self, action: Any, reward: float, observation: Any, given: dict[str, Any]
+    ) -> Feedback:
+        low, high = self.allowed_losses
+        loss = 0.0 - (
+            reward if type(reward) is float else checks.finite("reward", reward, ()).item()
+        )
+        if not low <= loss <= high:
+            raise ValueError(
+                f"A reward of {reward} is a loss of {loss:g}, but loss_bounds is "
+                f"{self.rules.loss_bounds}. Reward is minus the loss: for rewards in [0, 1], "
+                "declare loss_bounds=(-1, 0). A wrapper must keep rewards within them too."
+            )
+        played = self.actions.checked(action)
+        if self.actions.n_points:
+            if self.trusted and np.shape(observation) == (self.length,):
+                played = np.asarray(observation)
+            played = played[: self.chosen_width].copy()
+        if not self.slices and not given:
+            return Feedback(played, loss)
+        return Feedback(played, loss, **self.revealed(observation, given))
+
+    def revealed(self, observation: Any, given: dict[str, Any]) -> dict[str, Floats]:
+        if unknown := given.keys() - self.slices.keys():
+            raise ValueError(
+                f"With {self.rules.feedback} feedback, update() does not take {unknown}."
+            )
+        revealed = {}
+        if not given and np.shape(observation) == (self.length,):
+            seen = checks.finite("The observation", observation)
+            revealed = {name: seen[where].copy() for name, where in self.slices.items()}
+        for name, values in given.items():
+            where = self.slices[name]
+            revealed[name] = checks.finite(name, values, (where.stop - where.start,)).copy()
+        for name in self.needed:
+            if name not in revealed:
+                raise ValueError(
+                    f"The agent needs the round's {name}. Pass the game's own observation, which "
+                    f"has {self.length} numbers, or {name}=... by name."
+                )
+        low, high = self.allowed_losses
+        for name in self.losses:
+            if name in revealed and not low <= revealed[name].min() <= revealed[name].max() <= high:
+                raise ValueError(
+                    f"The {name} are {revealed[name]}, but loss_bounds is {self.rules.loss_bounds}."
+                )
+        return revealed

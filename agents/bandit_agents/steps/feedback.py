@@ -1,0 +1,34 @@
+"""What a kernel reads of the round just played."""
+
+from typing import Any
+
+import numpy as np
+
+from bandit_envs.arrays import Floats
+from bandit_envs.core import PlayerView
+from bandit_envs.engine import kernel
+
+
+@kernel
+def each_run(view: PlayerView) -> range:
+    return range(len(view.loss))
+
+
+@kernel
+def pulled(view: PlayerView, run: int) -> Any:
+    """I_t. It is unsigned, which spares every index a test for wrap-around."""
+    return np.uint64(view.action.arm[run])
+
+
+@kernel
+def scaled_loss(view: PlayerView, run: int) -> float:
+    """The loss y, moved into [0, 1] as the bandit theorems assume."""
+    return float(max(view.loss[run] - view.low, 0.0) * view.scale)
+
+
+@kernel
+def add_revealed(view: PlayerView, totals: Floats) -> None:
+    """L += the losses of all the experts, or the gradient."""
+    for arm in range(len(totals)):
+        for run in each_run(view):
+            totals[arm, run] += view.revealed[arm, run]

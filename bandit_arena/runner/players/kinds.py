@@ -1,0 +1,28 @@
+"""Which kind of player an agent makes."""
+
+from typing import Any
+
+from bandit_agents.compiled import is_reference
+from bandit_arena.runner.players.kernels import KernelPlayer
+from bandit_arena.runner.players.model import ModelPlayer
+from bandit_arena.runner.players.player import Player
+from bandit_arena.runner.players.python import PythonPlayer
+from bandit_arena.runner.players.trained import Trained
+from bandit_arena.runner.scored_game import ScoredGame
+from bandit_envs.feedback.base import MODELS
+
+
+def player_for(label: str, agent: Any, scored: ScoredGame) -> Player:
+    if isinstance(agent, Trained):
+        return ModelPlayer(label, agent.fitted(scored), scored)
+    if not is_reference(agent):
+        return PythonPlayer(label, agent, scored)
+    rules = agent.check_game(scored.rules)
+    if scored.kind.name == "mixture" and not agent.kernels(rules, agent.lone_view(rules)).publish:
+        raise ValueError(
+            f"Mixture regret needs a distribution, and {label} has none. Use kind='realised'."
+        )
+    # Kernels read the game's own arrays, in which they expect just their own fields.
+    fields = MODELS[agent.feedback_needed(rules)].revealed()
+    batched = scored.plain and fields in ([], rules.model.revealed())
+    return (KernelPlayer if batched else PythonPlayer)(label, agent, scored)

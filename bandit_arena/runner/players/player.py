@@ -1,0 +1,87 @@
+"""What the arena needs of anything that plays."""
+
+import dataclasses
+import functools
+import threading
+from typing import Any
+
+import cloudpickle
+
+from bandit_agents.bound import Bound
+from bandit_arena.runner.scored_game import ScoredGame
+from bandit_envs.isolation.snapshot import Snapshot
+
+
+class Stopped(Exception):
+    """The work was called off."""
+
+
+class Progress:
+    """How far a piece has got. Another thread reads it, and may call the work off."""
+
+    def __init__(self, stop: threading.Event | None = None) -> None:
+        self.round = 0
+        self.stop = stop
+
+    def reach(self, round: int) -> None:
+        self.round = round
+        if self.stop is not None and self.stop.is_set():
+            raise Stopped
+
+
+@dataclasses.dataclass(eq=False)
+class Player:
+    """An agent or a model in one game. Making one refuses, before any work, what cannot play."""
+
+    label: str
+    agent: Any
+    scored: ScoredGame
+
+    @property
+    def threaded(self) -> bool:
+        """Whether it is all kernels: it then releases the GIL, and runs no code of a user's."""
+        return False
+
+    @property
+    def is_users(self) -> bool:
+        """Whether the agent's own code could make a run depend on more than its seed."""
+        return True
+
+    @functools.cached_property
+    def snapshot(self) -> Snapshot:
+        """The agent and the env, of which each run gets its own copy."""
+        return Snapshot([self.agent, *self.scored.users_objects()], self.unchanging())
+
+    def unchanging(self) -> list[Any]:
+        """What the runs can share."""
+        return self.scored.unchanging()
+
+    def can_travel(self) -> bool:
+        """Whether it can be played in another process."""
+        if self.snapshot.logs:  # that process would fill its own
+            return False
+        try:
+            cloudpickle.dumps(self)
+        except Exception:  # a user's object can refuse in any way
+            return False
+        return True
+
+    def batch_width(self, runs: int, shares: int) -> int:
+        """How many of `runs` to play at once, making at least `shares` batches where that pays."""
+        return 1
+
+    def replayed_rounds(self, n_seeds: int) -> int:
+        """How long a replay should last: at least a tenth of all the work."""
+        return max(2**14, self.scored.rounds * n_seeds // 10)
+
+    def bound(self) -> Bound | None:
+        """The agent's guarantee, if its theorem covers this game and this kind of regret."""
+        return None
+
+    def digests(self) -> dict[str, str]:
+        """A digest of each part of the agent, by its description."""
+        raise NotImplementedError
+
+    def play(self, seeds: list[int], rounds: int, progress: Progress, replay: bool) -> list[Any]:
+        """Play one batch, and return the `Piece`s; or for a replay, the first run's trace."""
+        raise NotImplementedError

@@ -1,0 +1,127 @@
+"""An agent in plain Python, which plays the loop of the README."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from bandit_agents.agent import Agent, reset_apart
+from bandit_agents.bound import Bound
+from bandit_agents.compiled import CompiledAgent, is_reference
+from bandit_agents.options import settings
+from bandit_arena.runner.guarding import exits_caught, isolated
+from bandit_arena.runner.players.player import Player, Progress
+from bandit_arena.runner.players.recording import Recording
+from bandit_envs.inspection.fingerprint import fingerprint
+from bandit_envs.inspection.generators import states_of
+from bandit_envs.isolation.snapshot import Snapshot
+
+MAX_FOLLOWED_ARMS = 100  # above this, action probabilities are not kept
+
+
+@dataclasses.dataclass(eq=False)
+class PythonPlayer(Player):
+    def __post_init__(self) -> None:
+        with exits_caught():
+            self.agent.check_game(self.scored.rules)
+        self.agent._check_wrappers(self.scored.env)
+
+    @property
+    def is_users(self) -> bool:
+        return not is_reference(self.agent)
+
+    def bound(self) -> Bound | None:
+        """A theorem is about the agent's own code, on the game as its Rules describe it."""
+        scored = self.scored
+        inherited = self.is_users and type(self.agent).regret_bound is CompiledAgent.regret_bound
+        if inherited or not scored.plain or scored.rounds != scored.rules.horizon:
+            return None
+        bound: Bound | None = self.agent.regret_bound(scored.rules)
+        return (
+            bound if bound and bound.covers(scored.kind, scored.spec.adversary.adaptive) else None
+        )
+
+    def digests(self) -> dict[str, str]:
+        state = settings(self.agent) if self.is_users else {}
+        return {
+            "its code, or a global that the code names": fingerprint(type(self.agent)),
+            "its arguments": fingerprint(self.agent._options()),
+            **{f"self.{name}": fingerprint([value]) for name, value in state.items()},
+        }
+
+    def play(self, seeds: list[int], rounds: int, progress: Progress, replay: bool) -> list[Any]:
+        with isolated(self.snapshot, seeds[0], logging=not replay) as own:
+            agent, env, *_ = own.roots
+            return [self.record(agent, env, seeds, rounds, progress).result(rounds, replay)]
+
+    def record(
+        self, agent: Any, env: Any, seeds: list[int], rounds: int, progress: Progress
+    ) -> Recording:
+        env = self.scored.tracked(env, lambda: mixture_of(agent))
+        observation, _ = env.reset(seed=seeds[0])
+        reset_apart(agent, env, seeds[0])
+        episode, ledger = env.books()
+        recording = Recording.attached(seeds, episode, ledger)
+        draws = None
+        n_arms = self.scored.rules.size
+        last_round = rounds if rounds < self.scored.rounds else None  # else the env says when
+        for reward in rounds_of(agent, env, observation):
+            t = progress.round = episode.round
+            if draws is None:  # by now even a generator that choose() makes is there
+                draws = Draws(agent if self.is_users else None)
+            if not self.scored.plain:
+                recording.note_reward(reward)
+            if t % ledger.stride == 0 and n_arms <= MAX_FOLLOWED_ARMS:
+                probabilities: Any = getattr(agent, "probabilities", None)
+                if np.shape(probabilities) == (n_arms,):
+                    recording.probabilities.append(np.array(probabilities))
+            if t == last_round:
+                break
+        check_length(episode.round, rounds)
+        recording.drawn_from = draws.first_states() if draws else []
+        return recording
+
+
+def rounds_of(agent: Agent, env: Any, observation: Any) -> Iterator[float]:
+    """Play an episode that has been reset, pausing after each round with its reward."""
+    done = False
+    while not done:
+        action = agent.act(observation)
+        observation, reward, terminated, truncated, _ = env.step(action)
+        agent.update(action, reward, observation)
+        done = terminated or truncated
+        yield reward
+
+
+class Draws:
+    """Notes where an agent's random generators stand, to tell later which of them it has used."""
+
+    def __init__(self, agent: Agent | None) -> None:
+        held = Snapshot([agent])
+        self.generators = held.generators
+        self.states = states_of(self.generators)
+        self.inner = [
+            one for one in held.objects if isinstance(one, CompiledAgent) and one is not agent
+        ]
+
+    def first_states(self) -> list[str]:
+        pairs = zip(self.states, states_of(self.generators), strict=True)
+        # An inner agent's random numbers come from its seed, and from no generator.
+        seeds = [str(inner._episode_keys) for inner in self.inner if inner.has_drawn()]
+        return [first for first, last in pairs if first != last] + seeds
+
+
+def mixture_of(agent: Agent) -> Any:
+    probabilities = getattr(agent, "probabilities", None)
+    if probabilities is None:
+        raise ValueError(f"Mixture regret needs {agent}.probabilities. Use kind='realised'.")
+    return probabilities() if callable(probabilities) else probabilities
+
+
+def check_length(played: int, rounds: int) -> None:
+    if played != rounds:
+        raise ValueError(
+            f"A wrapper made the episode last {played} rounds, not {rounds}, so runs "
+            "cannot be compared. To shorten it, use `horizon` or a TimeLimit."
+        )

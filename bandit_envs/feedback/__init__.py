@@ -1,0 +1,4 @@
+"""What a round reveals. Each model is one file, and importing it makes it known."""
+
+from bandit_envs.feedback import bandit, full, gradient, two_point
+from bandit_envs.feedback.base import LOSS, MODELS, FeedbackModel, Field

@@ -1,0 +1,17 @@
+"""First-order feedback in a convex game."""
+
+from typing import Any
+
+from bandit_envs.core import Losses, PlayerView
+from bandit_envs.engine import Stage
+from bandit_envs.feedback.base import LOSS, FeedbackModel, Field
+
+
+class Gradient(FeedbackModel):
+    """The loss at the point played, and then a subgradient there."""
+
+    name = "gradient"
+    fields = (LOSS, Field("gradient", bounds="gradient_bounds"))
+
+    def stages(self, dealt: Losses, view: PlayerView, evaluator: Any) -> list[Stage]:
+        return [evaluator.differentiating(dealt, view)]
