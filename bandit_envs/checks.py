@@ -16,6 +16,7 @@ from bandit_envs.arrays import Floats
 Made = TypeVar("Made")
 
 LARGEST = 1e100  # so that squares and sums stay finite
+FEW = 32  # up to this many numbers, plain Python checks them several times faster than NumPy
 
 
 def whole(name: str, value: Any, low: int = 0, high: int | None = None) -> int:
@@ -77,12 +78,19 @@ def finite(name: str, value: Any, shape: tuple[int, ...] | None = None) -> Float
     if shape is not None and array.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, but has shape {array.shape}.")
     array = array.astype(np.float64, copy=False)
-    if array.size <= 32 and sum(map(abs, array.ravel().tolist())) <= LARGEST:
-        return array  # for one action, plain Python is several times quicker than NumPy
+    if array.size <= FEW and sum(map(abs, array.ravel().tolist())) <= LARGEST:
+        return array
     if not np.abs(array).max(initial=0) <= LARGEST:
         bad = array[~(np.abs(array) <= LARGEST)].flat[0]
         raise ValueError(f"{name} must be finite (within {LARGEST:g}), but holds {bad}.")
     return array
+
+
+def within(values: Floats, low: float, high: float) -> bool:
+    if values.size > FEW:
+        return bool(low <= values.min() and values.max() <= high)
+    listed: list[float] = values.tolist()
+    return low <= min(listed) and max(listed) <= high
 
 
 def distribution(name: str, value: Any, shape: tuple[int, ...]) -> Floats:

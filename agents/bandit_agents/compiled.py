@@ -14,16 +14,7 @@ from bandit_agents.bound import Bound
 from bandit_agents.feedback import Feedback
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core import Action, PlayerView
-from bandit_envs.engine import (
-    Lock,
-    Program,
-    Stage,
-    Stream,
-    column_minima,
-    copy_into,
-    kernel,
-    stream,
-)
+from bandit_envs.engine import Program, Stage, Stream, column_minima, copy_into, kernel, stream
 from bandit_envs.envs.single import game_of
 from bandit_envs.feedback.base import MODELS
 from bandit_envs.feedback.full import Full
@@ -34,7 +25,6 @@ from bandit_envs.rules import Rules
 from bandit_envs.wrappers.chain import unknown_wrappers
 
 NEEDS_HORIZON = "Give the Rules a horizon, or set the agent's step sizes yourself."
-BY_HAND = Lock()  # an agent that serves requests may be called from several threads
 ALTERING = (
     gymnasium.ObservationWrapper,
     gymnasium.RewardWrapper,
@@ -167,8 +157,7 @@ class CompiledAgent(Agent):
         view = self._view
         if self._chosen:  # asked twice in one round: draw afresh
             view.keys[:] = stream(view.keys, Stream.AGENT)
-        with BY_HAND:
-            self._choose.run(self._t, self._t + 1)
+        self._choose.run(self._t, self._t + 1)
         self._chosen = True
         if self.rules.n_arms:
             return view.action.arm.item()
@@ -185,8 +174,7 @@ class CompiledAgent(Agent):
         view.loss[0] = feedback.loss
         for name in self._translator.needed:  # a reference agent needs one field at most
             view.revealed[:, 0] = getattr(feedback, name)
-        with BY_HAND:
-            self._learn.run(t, t + 1)
+        self._learn.run(t, t + 1)
         self._t = t + 1
         self._chosen = False
 

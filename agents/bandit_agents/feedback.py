@@ -1,6 +1,5 @@
 """What an agent learns from: a round's feedback, checked against the Rules."""
 
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from bandit_envs.game.observations import ObservationLayout, slices_of
 from bandit_envs.rules import Rules
 
 
-class Feedback(SimpleNamespace):
+class Feedback:
     """What a round revealed, in the user's units. A field that the game hides is None.
 
     Attributes:
@@ -27,16 +26,21 @@ class Feedback(SimpleNamespace):
         if revealed:
             vars(self).update(revealed)
 
-    def __getattr__(self, name: str) -> Any:
-        if any(field.name == name for model in MODELS.values() for field in model.fields):
-            return None
-        raise AttributeError(f"Feedback has no field {name!r}. This one has {list(vars(self))}.")
-
-    def __reduce__(self) -> Any:
-        return Feedback, (self.action, self.loss), vars(self)
+    def __repr__(self) -> str:
+        return f"Feedback({vars(self)})"
 
     def _replace(self, **changes: Any) -> "Feedback":
         return Feedback(**vars(self) | changes)
+
+
+def hide_fields() -> None:
+    """Make every model's fields None by default. A `__getattr__` would slow down the others."""
+    for model in MODELS.values():
+        for field in model.revealed():
+            setattr(Feedback, field.name, None)
+
+
+hide_fields()
 
 
 class Translator:
@@ -47,6 +51,7 @@ class Translator:
     """
 
     def __init__(self, rules: Rules, needs: type[FeedbackModel]) -> None:
+        hide_fields()  # a model may have been added
         self.rules = rules
         self.actions = rules.actions
         self.allowed_losses = rules.allowed_losses
@@ -56,6 +61,7 @@ class Translator:
         self.slices = {field.name: slices[field.name] for field in rules.model.revealed()}
         self.losses = [one.name for one in rules.model.revealed() if one.bounds == LOSS.bounds]
         self.chosen_width = rules.size * needs.n_points
+        self.width = self.actions.width
         self.trusted = False
 
     def points_from(self, choice: Any) -> Floats:
@@ -63,7 +69,9 @@ class Translator:
         if self.chosen_width > self.rules.size:
             choice = np.ravel(choice)
         points = checks.finite("The point chosen", choice, (self.chosen_width,))
-        return np.concatenate([points] * (self.actions.width // self.chosen_width))
+        return (
+            points.copy() if self.chosen_width == self.width else np.concatenate([points, points])
+        )
 
     def feedback_from(
         self, action: Any, reward: float, observation: Any, given: dict[str, Any]
@@ -88,7 +96,7 @@ class Translator:
         return Feedback(played, loss, **self.revealed(observation, given))
 
     def revealed(self, observation: Any, given: dict[str, Any]) -> dict[str, Floats]:
-        if unknown := given.keys() - self.slices.keys():
+        if given and (unknown := given.keys() - self.slices.keys()):
             raise ValueError(
                 f"With {self.rules.feedback} feedback, update() does not take {unknown}."
             )
@@ -107,7 +115,7 @@ class Translator:
                 )
         low, high = self.allowed_losses
         for name in self.losses:
-            if name in revealed and not low <= revealed[name].min() <= revealed[name].max() <= high:
+            if name in revealed and not checks.within(revealed[name], low, high):
                 raise ValueError(
                     f"The {name} are {revealed[name]}, but loss_bounds is {self.rules.loss_bounds}."
                 )

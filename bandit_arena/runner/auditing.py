@@ -49,7 +49,8 @@ def unrepeatable(player: Player, seed: int, round: int) -> NotRepeatable:
 
 def shared_generator(player: Player, pieces: list[Piece]) -> NotRepeatable | None:
     """The error, if the agent draws from a generator that starts alike on every seed."""
-    if len(pieces) < 2 or not set.intersection(*(set(piece.drawn_from) for piece in pieces)):
+    followed = [set(piece.drawn_from) for piece in pieces if piece.drawn_from is not None]
+    if len(followed) < 2 or not set.intersection(*followed):
         return None
     return NotRepeatable(
         f"{player.label} draws from a generator with a fixed seed, so its runs are not independent "

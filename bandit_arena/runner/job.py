@@ -12,6 +12,8 @@ from bandit_arena.runner.tasks import Outcome, Task, failed, tasks_for
 from bandit_envs import checks
 from bandit_envs.arrays import Floats
 
+AUDITED_SEEDS = 4  # enough to tell a fixed seed from a coincidence
+
 
 class Job:
     """Every player on every seed.
@@ -43,6 +45,8 @@ class Job:
 
     def run(self, audited: bool = True) -> None:
         users = [player for player in self.players if not player.threaded]
+        for player in users if audited else ():
+            player.audited_seeds = self.seeds[:AUDITED_SEEDS]
         self.take_snapshots(users)
         self.check_stored_runs([player for player in users if self.stored[player]])
         shares = self.workers if len(self.players) < 2 * self.workers else 1

@@ -83,6 +83,7 @@ class AdversaryRuns:
 
     def __init__(self, adversary: Custom, rules: Rules, keys: Keys, action: Action) -> None:
         self.rules = rules
+        self.allowed_losses = rules.allowed_losses
         self.adaptive = adversary.adaptive
         own_keys = stream(keys, Stream.ADVERSARYS_GENERATORS).tolist()
         self.copies = Copies(adversary.deal, own_keys, rules.known("horizon"))
@@ -105,10 +106,10 @@ class AdversaryRuns:
         self.actions[:, t] = self.action_set.rows_of(self.action)
 
     def deal_losses(self, t: int, dealt: Losses) -> None:
-        low, high = self.rules.allowed_losses
+        low, high = self.allowed_losses
         for run, given in enumerate(self.deal(t)):
             losses = checks.finite("The adversary's losses", given, (self.rules.size,))
-            if losses.min() < low or losses.max() > high:
+            if not checks.within(losses, low, high):
                 arm = np.flatnonzero((losses < low) | (losses > high))[0]
                 raise outside(
                     "loss_bounds", self.rules, f"round {t}, arm {arm} has {losses[arm]:g}"

@@ -99,7 +99,7 @@ class Arms(ActionSet):
 
     def checked(self, action: Any) -> int:
         try:
-            arm = operator.index(action)
+            arm = action if type(action) is int else operator.index(action)
         except TypeError:
             arm = -1
         if not 0 <= arm < self.size:
@@ -163,14 +163,14 @@ class Points(ActionSet):
         return shown
 
     def checked(self, action: Any) -> Floats:
-        return self.within(checks.finite("The action", action, (self.size * self.n_points,)))
+        points = checks.finite("The action", action, (self.size * self.n_points,))
+        return self.refuse_outside(points) if self.strict else points
 
     def checked_batch(self, actions: Any) -> Any:
-        return self.within(checks.finite("The actions", actions))
+        points = checks.finite("The actions", actions)
+        return self.refuse_outside(points) if self.strict else points
 
-    def within(self, actions: Floats) -> Floats:
-        if not self.strict:
-            return actions
+    def refuse_outside(self, actions: Floats) -> Floats:
         points = actions.reshape(-1, self.size)
         distances = self.domain.distances(points)
         if distances.max() > self.domain.tolerance:

@@ -39,7 +39,7 @@ def kernel(function: Function) -> Function:
 
 @functools.cache
 def standalone(function: Function) -> Function:
-    """Return a kernel compiled for calls from Python. It releases the GIL."""
+    """Return a kernel compiled for calls from Python."""
     versions: list[Any] = []
 
     def call(*arguments: Any) -> Any:
@@ -54,9 +54,9 @@ def standalone(function: Function) -> Function:
     return cast(Function, call) if JIT else function
 
 
-def compiled_for(function: Any, signature: Any) -> Any:
-    decorator = functools.partial(numba.njit, signature, nogil=True)
-    return cached(decorator, function, fingerprint(function) + str(signature))
+def compiled_for(function: Any, signature: Any, nogil: bool = False) -> Any:
+    decorator = functools.partial(numba.njit, signature, nogil=nogil)
+    return cached(decorator, function, fingerprint(function) + str((signature, nogil)))
 
 
 def cached(decorator: Callable[..., Any], function: Any, code: str) -> Any:

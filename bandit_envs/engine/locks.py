@@ -5,7 +5,9 @@ from typing import Any
 
 
 class Lock(_thread.RLock):  # type: ignore[misc]
-    """Kernels check no bounds, so two threads must never run them on the same arrays."""
+    """Makes threads take whole turns at an env, so that no round is played twice or past the end."""
+
+    __slots__ = ()
 
     def __reduce__(self) -> Any:
         return Lock, ()

@@ -64,13 +64,18 @@ class PythonStage(Stage):
 
 
 class Program:
-    """Stages in order. `run(start, stop)` plays rounds `start` to `stop - 1`, counted from 0."""
+    """Stages in order. `run(start, stop)` plays rounds `start` to `stop - 1`, counted from 0.
 
-    def __init__(self, stages: Iterable[Stage]) -> None:
+    Kernels check no bounds, so two threads must never run them on the same arrays. They therefore
+    hold the GIL, unless the program is `threaded` and has its arrays to itself.
+    """
+
+    def __init__(self, stages: Iterable[Stage], threaded: bool = False) -> None:
+        self.threaded = threaded
         self.stages = list(stages)
 
     def __reduce__(self) -> Any:
-        return Program, (self.stages,)
+        return Program, (self.stages, self.threaded)
 
     @property
     def compiled(self) -> bool:
@@ -82,7 +87,7 @@ class Program:
         for compiled, stages in itertools.groupby(self.stages, lambda stage: stage.compiled):
             if compiled:
                 calls = np.array([stage.native_call for stage in stages], np.int64)
-                pieces.append(functools.partial(compiled_loop(), calls))
+                pieces.append(functools.partial(compiled_loop(self.threaded), calls))
             else:
                 pieces += [stage.run for stage in stages]
         if len(pieces) == 1:
@@ -97,6 +102,6 @@ class Program:
 
 
 @functools.cache
-def compiled_loop() -> Any:
-    dispatcher = compiled_for(native.run_rounds, native.RUN_ROUNDS)
+def compiled_loop(threaded: bool) -> Any:
+    dispatcher = compiled_for(native.run_rounds, native.RUN_ROUNDS, nogil=threaded)
     return dispatcher.get_overload(native.RUN_ROUNDS)  # the bare entry point skips type dispatch

@@ -1,6 +1,5 @@
 """A batch of runs played one round at a time from Python: the inside of every env."""
 
-import functools
 import math
 from typing import Any
 
@@ -20,6 +19,7 @@ class Episode:
     ) -> None:
         horizon = spec.rules.known("horizon")
         self.game = GameBatch(spec, keys)
+        self.actions = spec.actions.rows_of(self.game.view.action)
         self.round = 0
         self.over = False
         self.last_round = min(horizon, limit or math.inf)
@@ -32,12 +32,9 @@ class Episode:
         if self.recorder:
             self.attach(self.recorder.stages)
 
-    @functools.cached_property
-    def actions(self) -> Any:
-        return self.game.spec.actions.rows_of(self.game.view.action)
-
-    def __getstate__(self) -> dict[str, Any]:  # a copy of `actions` would no longer be a view
-        return {name: value for name, value in vars(self).items() if name != "actions"}
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.actions = self.game.spec.actions.rows_of(self.game.view.action)  # a copy is no view
 
     def attach(self, stages: list[Stage]) -> None:
         """Run `stages` at the end of every round. A ledger comes in this way."""

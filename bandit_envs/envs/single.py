@@ -59,7 +59,8 @@ class GameEnv(Changeable, gymnasium.Env[Floats, Any]):
         return stream(self.episode.game.keys, Stream.NEXT_EPISODE)
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
-        with self._lock:
+        self._lock.acquire()  # which takes half the time of `with`
+        try:
             episode = self.episode
             if episode is None:
                 raise gymnasium.error.ResetNeeded("Call reset() before the first step.")
@@ -68,10 +69,12 @@ class GameEnv(Changeable, gymnasium.Env[Floats, Any]):
             episode.actions[0] = self.game_spec.actions.checked(action)
             episode.advance()
             info = {}
-            for name, count in episode.counts.items():
-                info[name] = count.rounds.item()
+            for name in episode.counts:
+                info[name] = episode.counts[name].rounds.item()
             observation = episode.observed.values[0].copy()
             return observation, 0.0 - episode.game.view.loss.item(), episode.over, False, info
+        finally:
+            self._lock.release()
 
     def render(self) -> Any:
         if self.render_mode is None:

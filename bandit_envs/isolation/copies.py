@@ -47,6 +47,11 @@ class Copies:
     def call(self, t: int, arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
         """What each copy returns in round t, given its own arguments."""
         checked = t & (t - 1) == 0  # at powers of two, since checks cost more than most calls
+        if not (checked or self.watch.is_active or any(self.draws_globally) or self.lends):
+            return [
+                own.call(own.roots[0], *given)
+                for own, given in zip(self.runs, arguments, strict=True)
+            ]
         self.watch.look(t, thoroughly=checked or t == self.horizon - 1)
         before = self.watch.surfaces()
         seeding = checked or any(self.draws_globally)

@@ -38,6 +38,10 @@ class Watch:
         vars(self).update(state)
         self.note_originals()  # they may be another process's
 
+    @property
+    def is_active(self) -> bool:
+        return bool(self.originals or self.live)
+
     def is_attribute(self, variable: Variable) -> bool:
         return variable.owner is None  # the holder itself may not be hashable
 

@@ -58,7 +58,7 @@ def test_a_subclass_may_have_a_state_of_its_own():
 def test_feedback_has_none_for_a_hidden_field_and_refuses_a_mistyped_one():
     feedback = pickle.loads(pickle.dumps(ba.Feedback(1, 0.5, losses=[0, 0.5])._replace(loss=0)))
     assert (feedback.loss, feedback.losses, feedback.gradient) == (0, [0, 0.5], None)
-    with pytest.raises(AttributeError, match="no field 'reward'"):
+    with pytest.raises(AttributeError, match="'reward'"):
         _ = feedback.reward
 
 

@@ -12,8 +12,8 @@ from bandit_agents.steps import (
     count_pull,
     draw_arm,
     drawing_from,
-    each_run,
     lower_confidence_bounds,
+    n_runs,
     pick_least,
 )
 from bandit_envs import checks
@@ -44,7 +44,7 @@ def learn(t: int, state: State, view: PlayerView) -> None:
     next_round = t + 2.0
     scheduled = min(1.0, exp(log(n_arms * log(next_round) / next_round) / 3))
     for arm in range(n_arms):
-        for run in each_run(view):
+        for run in range(n_runs(view)):
             epsilon = (scheduled if fixed < 0 else fixed) * (means.least[run] > -math.inf)
             p.weights[arm, run] = epsilon / n_arms + (1 - epsilon) * (arm == view.action.arm[run])
     add_up(p)

@@ -10,8 +10,8 @@ from bandit_agents.steps import (
     Weights,
     draw_arm,
     drawing_from,
-    each_run,
     explore_uniformly,
+    n_runs,
     over_probability,
     pulled,
     reweigh_pulled,
@@ -31,7 +31,7 @@ def choose(t: int, w: Weights, view: PlayerView) -> None:
 
 @kernel
 def learn(t: int, w: Weights, view: PlayerView) -> None:
-    for run in each_run(view):
+    for run in range(n_runs(view)):
         i = pulled(view, run)
         w.totals[i, run] += over_probability(scaled_loss(view, run), w.p, i, run)  # l / p
     reweigh_pulled(w, view)  # EG's step

@@ -9,7 +9,7 @@ from bandit_agents.steps import (
     Weights,
     draw_arm,
     drawing_from,
-    each_run,
+    n_runs,
     over_probability,
     pulled,
     reweigh_pulled,
@@ -29,7 +29,7 @@ def choose(t: int, w: Weights, view: PlayerView) -> None:
 
 @kernel
 def learn(t: int, w: Weights, view: PlayerView) -> None:
-    for run in each_run(view):
+    for run in range(n_runs(view)):
         i = pulled(view, run)
         w.totals[i, run] += over_probability(scaled_loss(view, run), w.p, i, run, w.eta[0] / 2)
     reweigh_pulled(w, view)

@@ -9,8 +9,8 @@ from bandit_agents.steps import (
     Weights,
     draw_arm,
     drawing_from,
-    each_run,
     mix,
+    n_runs,
     probability,
     reweigh,
     scaled_loss,
@@ -37,7 +37,7 @@ def learn(t: int, state: State, view: PlayerView) -> None:
     """Every arm gains beta / p, and the pulled one (1 - y) / p too. A gain is a negative loss."""
     w = state.w
     for arm in range(len(w.totals)):
-        for run in each_run(view):
+        for run in range(n_runs(view)):
             gain = (1 - scaled_loss(view, run)) * (arm == view.action.arm[run])
             w.totals[arm, run] -= (gain + state.beta) / probability(w.p, arm, run)
     reweigh(w)

@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from bandit_agents.compiled import CompiledAgent, Kernels, plain_rule, reference
-from bandit_agents.steps import Scores, each_run, pick_least, pulled, scaled_loss
+from bandit_agents.steps import Scores, n_runs, pick_least, pulled, scaled_loss
 from bandit_envs.arrays import Floats, filled
 from bandit_envs.core import PlayerView
 from bandit_envs.engine import derive, exponential, kernel, log, normals, uniform
@@ -41,7 +41,7 @@ def choose(t: int, belief: Posterior, view: PlayerView) -> None:
 @kernel
 def learn(t: int, belief: Posterior, view: PlayerView) -> None:
     """A loss y counts as a 1 with probability y."""
-    for run in each_run(view):
+    for run in range(n_runs(view)):
         arm = pulled(view, run)
         one = uniform(view.keys[run], t * (len(belief.ones) + 1)) < scaled_loss(view, run)
         belief.ones[arm, run] += one

@@ -12,7 +12,7 @@ from bandit_agents.steps import (
     add_up,
     draw_arm,
     drawing_from,
-    each_run,
+    n_runs,
     over_probability,
     probability,
     pulled,
@@ -46,7 +46,7 @@ def learn(t: int, state: State, view: PlayerView) -> None:
     if state.centred:
         add_centred_estimate(w, view)
     else:
-        for run in each_run(view):
+        for run in range(n_runs(view)):
             i = pulled(view, run)
             w.totals[i, run] += over_probability(scaled_loss(view, run), w.p, i, run)
     fill(w.eta, state.first_eta / math.sqrt(t + 2))

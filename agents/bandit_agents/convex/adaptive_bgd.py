@@ -9,8 +9,8 @@ from bandit_agents.steps import (
     Iterate,
     descend,
     draw_direction,
-    each_run,
     memory_rate,
+    n_runs,
     scaled_loss,
     shape_of,
 )
@@ -51,7 +51,7 @@ def choose(t: int, s: State, view: PlayerView) -> None:
 
 @kernel
 def learn(t: int, s: State, view: PlayerView) -> None:
-    for run in each_run(view):
+    for run in range(n_runs(view)):
         residual = scaled_loss(view, run) - s.baseline[run]
         slope = (1 - s.delta[run] / s.r) * s.d / s.delta[run] * residual  # g = slope u
         s.gradients[run] += slope**2

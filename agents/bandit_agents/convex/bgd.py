@@ -10,8 +10,8 @@ from bandit_agents.steps import (
     check_reach,
     descend,
     draw_direction,
-    each_run,
     memory_rate,
+    n_runs,
     offset,
     scaled,
     scaled_loss,
@@ -41,7 +41,7 @@ def choose(t: int, s: State, view: PlayerView) -> None:
 
 @kernel
 def learn(t: int, s: State, view: PlayerView) -> None:
-    for run in each_run(view):
+    for run in range(n_runs(view)):
         y = scaled_loss(view, run) - s.baseline[run]
         s.iterate.step[run] = s.eta * (s.d / s.delta) * y  # the estimate is g = (d / delta) y u
     descend(s.iterate, s.iterate.u, s.alpha)  # project v_t - eta g onto the shrunken set
@@ -49,7 +49,7 @@ def learn(t: int, s: State, view: PlayerView) -> None:
 
 @kernel
 def follow_losses(t: int, s: State, view: PlayerView) -> None:
-    for run in each_run(view):
+    for run in range(n_runs(view)):
         s.baseline[run] += memory_rate(t) * (scaled_loss(view, run) - s.baseline[run])
 
 

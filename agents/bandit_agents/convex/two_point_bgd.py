@@ -10,7 +10,7 @@ from bandit_agents.steps import (
     check_reach,
     descend,
     draw_direction,
-    each_run,
+    n_runs,
     offset,
     shape_of,
 )
@@ -38,7 +38,7 @@ def choose(t: int, s: State, view: PlayerView) -> None:
 @kernel
 def learn(t: int, s: State, view: PlayerView) -> None:
     """Step against g = (d / (2 delta)) (y+ - y-) u."""
-    for run in each_run(view):
+    for run in range(n_runs(view)):
         difference = view.revealed[0, run] - view.revealed[1, run]
         s.iterate.step[run] = s.eta * s.d / (2 * s.delta) * difference
     descend(s.iterate, s.iterate.u, s.alpha)

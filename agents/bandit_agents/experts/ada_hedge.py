@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bandit_agents.bound import Bound
 from bandit_agents.compiled import CompiledAgent, Kernels, reference
-from bandit_agents.steps import Weights, add_revealed, draw_arm, drawing_from, each_run, reweigh
+from bandit_agents.steps import Weights, add_revealed, draw_arm, drawing_from, n_runs, reweigh
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core import PlayerView
 from bandit_envs.engine import inner_products, kernel, log
@@ -29,11 +29,11 @@ def choose(t: int, state: State, view: PlayerView) -> None:
 def learn(t: int, state: State, view: PlayerView) -> None:
     w, delta, gap = state
     inner_products(w.p.weights, view.revealed, gap)
-    for run in each_run(view):
+    for run in range(n_runs(view)):
         gap[run] = gap[run] / w.p.total[run] + potential(w, run)  # p . l + Phi(L)
     add_revealed(view, w.totals)
     reweigh(w)
-    for run in each_run(view):
+    for run in range(n_runs(view)):
         delta[run] += max(0.0, gap[run] - potential(w, run))
         w.eta[run] = min(INFINITE, log(max(len(w.totals), 2.0)) / delta[run])
     reweigh(w)

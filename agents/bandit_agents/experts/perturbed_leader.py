@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from bandit_agents.bound import Bound, best_eta, trade_off
 from bandit_agents.compiled import NEEDS_HORIZON, CompiledAgent, Kernels, plain_rule, reference
-from bandit_agents.steps import Scores, add_revealed, each_run, pick_least
+from bandit_agents.steps import Scores, add_revealed, n_runs, pick_least
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core import PlayerView
@@ -22,7 +22,7 @@ class State(NamedTuple):
 def choose(t: int, state: State, view: PlayerView) -> None:
     n_arms = len(state.totals)
     for arm in range(n_arms):
-        for run in each_run(view):
+        for run in range(n_runs(view)):
             bonus = exponential(view.keys[run], t * n_arms + arm) * (1 / state.eta)
             state.perturbed.values[arm, run] = state.totals[arm, run] - bonus
     pick_least(state.perturbed, view)

@@ -21,7 +21,7 @@ from bandit_agents.steps.drawing import (
     probability,
     publish,
 )
-from bandit_agents.steps.feedback import add_revealed, each_run, pulled, scaled_loss
+from bandit_agents.steps.feedback import add_revealed, n_runs, pulled, scaled_loss
 from bandit_agents.steps.scores import (
     Averages,
     Scores,

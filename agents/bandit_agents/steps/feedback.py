@@ -10,8 +10,8 @@ from bandit_envs.engine import kernel
 
 
 @kernel
-def each_run(view: PlayerView) -> range:
-    return range(len(view.loss))
+def n_runs(view: PlayerView) -> int:
+    return len(view.loss)
 
 
 @kernel
@@ -30,5 +30,5 @@ def scaled_loss(view: PlayerView, run: int) -> float:
 def add_revealed(view: PlayerView, totals: Floats) -> None:
     """L += the losses of all the experts, or the gradient."""
     for arm in range(len(totals)):
-        for run in each_run(view):
+        for run in range(n_runs(view)):
             totals[arm, run] += view.revealed[arm, run]

@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from bandit_agents.compiled import Kernels, plain_rule
-from bandit_agents.steps.feedback import each_run, pulled, scaled_loss
+from bandit_agents.steps.feedback import n_runs, pulled, scaled_loss
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core import PlayerView
 from bandit_envs.engine import Stage, fill, kernel, log
@@ -56,7 +56,7 @@ class Averages(NamedTuple):
 
 @kernel
 def count_pull(view: PlayerView, seen: Averages) -> None:
-    for run in each_run(view):
+    for run in range(n_runs(view)):
         arm = pulled(view, run)
         seen.pulls[arm, run] += 1
         seen.sums[arm, run] += scaled_loss(view, run)

@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from bandit_agents.steps.drawing import Distribution, add_up, mix
-from bandit_agents.steps.feedback import each_run, pulled
+from bandit_agents.steps.feedback import n_runs, pulled
 from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.core import PlayerView
 from bandit_envs.engine import Stage, column_minima, exp, fill, kernel
@@ -64,20 +64,20 @@ def exponentiate(w: Weights) -> None:
 def reweigh_pulled(w: Weights, view: PlayerView) -> None:
     """`reweigh` when only the pulled arm's total has changed, for one exp in place of K."""
     changed = w.unmixed.scratch[0]
-    for run in each_run(view):
+    for run in range(n_runs(view)):
         changed[run] = w.totals[pulled(view, run), run]
-    for run in each_run(view):
+    for run in range(n_runs(view)):
         changed[run] = exp(w.eta[run] * (w.floor[run] - changed[run]))
-    for run in each_run(view):
+    for run in range(n_runs(view)):
         w.unmixed.weights[pulled(view, run), run] = changed[run]
     add_up(w.unmixed)
 
     faded = False
-    for run in each_run(view):
+    for run in range(n_runs(view)):
         faded |= w.unmixed.total[run] < TINY
     if faded:  # raise the floor of those runs alone, so that no run depends on its batch
         column_minima(w.totals, changed)
-        for run in each_run(view):
+        for run in range(n_runs(view)):
             if w.unmixed.total[run] < TINY:
                 w.floor[run] = changed[run]
         exponentiate(w)

@@ -60,7 +60,7 @@ class KernelPlayer(PythonPlayer):
             recording.probabilities = zeros(rounds // ledger.stride, rules.size)
             keep = Stage(keep_probabilities, game.view, ledger.stride, recording.probabilities)
             stages += [stage.at_intervals(ledger.stride) for stage in [*kernels.publish, keep]]
-        program = Program(stages)
+        program = Program(stages, self.threaded)
         cells = (self.scored.cells + 10) * max(len(seeds), 8)
         block = max(1, BLOCK_CELLS // cells) if program.compiled else 1
         for start in range(0, rounds, block):

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import threading
+from collections.abc import Collection
 from typing import Any
 
 import cloudpickle
@@ -36,6 +37,7 @@ class Player:
     label: str
     agent: Any
     scored: ScoredGame
+    audited_seeds: Collection[int] = ()  # in whose runs its generators are followed
 
     @property
     def threaded(self) -> bool:

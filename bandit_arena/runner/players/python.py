@@ -63,14 +63,16 @@ class PythonPlayer(Player):
         reset_apart(agent, env, seeds[0])
         episode, ledger = env.books()
         recording = Recording.attached(seeds, episode, ledger)
+        audited = self.is_users and seeds[0] in self.audited_seeds
         draws = None
         n_arms = self.scored.rules.size
         last_round = rounds if rounds < self.scored.rounds else None  # else the env says when
+        wrapped = not self.scored.plain
         for reward in rounds_of(agent, env, observation):
             t = progress.round = episode.round
-            if draws is None:  # by now even a generator that choose() makes is there
-                draws = Draws(agent if self.is_users else None)
-            if not self.scored.plain:
+            if audited and draws is None:  # by now even a generator that choose() makes is there
+                draws = Draws(agent)
+            if wrapped:
                 recording.note_reward(reward)
             if t % ledger.stride == 0 and n_arms <= MAX_FOLLOWED_ARMS:
                 probabilities: Any = getattr(agent, "probabilities", None)
@@ -79,7 +81,7 @@ class PythonPlayer(Player):
             if t == last_round:
                 break
         check_length(episode.round, rounds)
-        recording.drawn_from = draws.first_states() if draws else []
+        recording.drawn_from = draws.first_states() if draws else None
         return recording
 
 
@@ -97,7 +99,7 @@ def rounds_of(agent: Agent, env: Any, observation: Any) -> Iterator[float]:
 class Draws:
     """Notes where an agent's random generators stand, to tell later which of them it has used."""
 
-    def __init__(self, agent: Agent | None) -> None:
+    def __init__(self, agent: Agent) -> None:
         held = Snapshot([agent])
         self.generators = held.generators
         self.states = states_of(self.generators)

@@ -29,7 +29,7 @@ class Piece:
     comparator: Comparator
     probabilities: Floats  # (checkpoints, arms), or with no rows if none were kept
     trace: Floats  # see `Recording.trace`
-    drawn_from: list[str]  # the first state of each random generator that the agent went on to use
+    drawn_from: list[str] | None  # the first state of each generator that it used, if followed
 
 
 class Recording:
@@ -49,7 +49,7 @@ class Recording:
         self.rewards_changed = False
         self.projected = np.zeros(len(seeds), np.int64)
         self.probabilities: Any = []
-        self.drawn_from: list[str] = []
+        self.drawn_from: list[str] | None = None
 
     @classmethod
     def attached(cls, seeds: list[int], episode: Episode, ledger: Ledger) -> "Recording":
