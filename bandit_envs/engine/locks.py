@@ -5,7 +5,7 @@ from typing import Any
 
 
 class Lock(_thread.RLock):  # type: ignore[misc]
-    """Makes threads take whole turns at an env, so that no round is played twice or past the end."""
+    """Makes threads take turns at an env, so that no round is played twice or past the end."""
 
     __slots__ = ()
 

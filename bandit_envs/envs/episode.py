@@ -19,12 +19,12 @@ class Episode:
     ) -> None:
         horizon = spec.rules.known("horizon")
         self.game = GameBatch(spec, keys)
-        self.actions = spec.actions.rows_of(self.game.view.action)
         self.round = 0
         self.over = False
         self.last_round = min(horizon, limit or math.inf)
         layout = ObservationLayout.of(spec.rules)
         self.observed = Observations(zeros(len(keys), layout.clock + 1), layout, horizon)
+        self.make_shortcuts()
         admit, self.counts = spec.actions.admitting(self.game.view.action)
         self.program = Program([*admit, *self.game.stages])
         self.attach([Stage(observe, self.game.view, self.observed)])
@@ -34,7 +34,12 @@ class Episode:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self.actions = self.game.spec.actions.rows_of(self.game.view.action)  # a copy is no view
+        self.make_shortcuts()  # a copy of a view is no view
+
+    def make_shortcuts(self) -> None:
+        self.actions = self.game.spec.actions.rows_of(self.game.view.action)
+        self.losses = self.game.view.loss
+        self.first_observation = self.observed.values[0]
 
     def attach(self, stages: list[Stage]) -> None:
         """Run `stages` at the end of every round. A ledger comes in this way."""

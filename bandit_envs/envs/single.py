@@ -46,7 +46,7 @@ class GameEnv(Changeable, gymnasium.Env[Floats, Any]):
         self.episode = Episode(
             self.game_spec, self._next_key(seed), recorded=bool(self.render_mode)
         )
-        return self.episode.observed.values[0].copy(), {}
+        return self.episode.first_observation.copy(), {}
 
     def _next_key(self, seed: int | None) -> Keys:
         generator = self.np_random
@@ -71,8 +71,8 @@ class GameEnv(Changeable, gymnasium.Env[Floats, Any]):
             info = {}
             for name in episode.counts:
                 info[name] = episode.counts[name].rounds.item()
-            observation = episode.observed.values[0].copy()
-            return observation, 0.0 - episode.game.view.loss.item(), episode.over, False, info
+            observation = episode.first_observation.copy()
+            return observation, 0.0 - episode.losses.item(), episode.over, False, info
         finally:
             self._lock.release()
 

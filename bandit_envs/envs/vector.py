@@ -146,7 +146,7 @@ class VectorGameEnv(Changeable, VectorEnv[Floats, Any, Any]):
             copies, runs = self._indices(cohort)
             episode.actions[runs] = values
             episode.advance()
-            rewards[copies] -= episode.game.view.loss[runs]
+            rewards[copies] -= episode.losses[runs]
             told = info
             if episode.over:
                 terminated[copies] = episode.round == self.rules.horizon
