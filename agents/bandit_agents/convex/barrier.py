@@ -34,7 +34,10 @@ def choose(t: int, state: State, view: PlayerView) -> None:
     x = state.x
     u = state.probe
     dim, runs = state.x.shape
-    squares, overlap, along, across = state.work
+    squares = state.work[0]
+    overlap = state.work[1]
+    along = state.work[2]
+    across = state.work[3]
     curvature = state.eta * state.sigma * (t + 1)
     draw_directions(domain, view.keys, t, u, state.scratch)
     group_products(x, x, squares)
