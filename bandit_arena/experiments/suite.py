@@ -204,8 +204,9 @@ def bench(
 
     played = play_all(players, seeds, workers, out, scheduler)
     standard = horizon == HORIZON and all(n == natural_size({}, one) for one, n in sizes.items())
+    title = f"The bandit-envs suite, version {VERSION}"
     return Bench(
-        f"The bandit-envs suite, version {VERSION}" + " (at a size of your own)" * (not standard),
+        title if standard else f"{title} (at a size of your own)",
         {" ".join(name): played[scored] for name, scored in scored_games.items()},
         {
             " ".join(name): {

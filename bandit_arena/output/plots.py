@@ -176,7 +176,8 @@ def plot_probabilities(results: Record, agents: list[str], figure: Figure) -> No
             [] if i % columns else [plain(names[j][:14]) for j in ticks],
             fontsize="small",
         )
-        ax.set(xlabel="round" * (i + columns >= len(agents)), ylabel="" if i % columns else "arm")
+        at_bottom = i + columns >= len(agents)
+        ax.set(xlabel="round" if at_bottom else "", ylabel="" if i % columns else "arm")
         ax.xaxis.set_major_locator(MaxNLocator(3, integer=True))
         ax.set_title(plain(f"{label}, seed {runs.shown_seed}", 34), fontsize="medium")
     figure.colorbar(image, ax=figure.axes, label="probability", aspect=10 + 5 * len(agents))

@@ -41,7 +41,9 @@ def write_report(
         overview: Tables for the top of the page, by heading.
         headline: Draws a figure for the top of the page. The sections then go without figures.
     """
-    stems = {name: re.sub(r"[^\w.]+", "-", name).strip("-") + "-" * bool(name) for name in sections}
+    stems = {
+        name: re.sub(r"[^\w.]+", "-", name).strip("-") + "-" if name else "" for name in sections
+    }
     refuse_to_lose(folder, {f"{stems[name]}results.npz": one for name, one in sections.items()})
     drawings = [stem + name for stem in stems.values() for name in FIGURES]
     refuse_to_overwrite(folder, {"report", "sweep", *exports, *drawings})

@@ -172,7 +172,7 @@ class Simplex(Domain):
 
     @property
     def diameter(self) -> float:
-        return math.sqrt(2) * (self.dim > 1)
+        return math.sqrt(2) if self.dim > 1 else 0.0
 
     def along(self, vectors: Floats) -> Floats:
         return np.asarray(vectors - vectors.mean(-1, keepdims=True))

@@ -38,12 +38,13 @@ def find_table(grid: pd.DataFrame, reading: Reading) -> pd.DataFrame:
             or (is_date(opening) and wide)
             or (numbered and (wide or reading.header is None))
         ):
-            raise ValueError(
+            problem = (
                 f"row {line} has fewer cells than the rows below it. Fill it in, or if it is a "
                 f"title, pass skip_rows={cells.index[0] - 1}."
-                + " If the commas are decimal marks, pass decimal=','."
-                * (cells.shape[1] == 2)
             )
+            if cells.shape[1] == 2:
+                problem += " If the commas are decimal marks, pass decimal=','."
+            raise ValueError(problem)
     names = [" ".join(name.split()) for name in cells.iloc[0]] if header else range(cells.shape[1])
     return pd.DataFrame(cells.iloc[int(header) :].set_axis(names, axis=1))
 

@@ -40,9 +40,11 @@ def certify(objective: Objective, domain: Domain, point: Floats) -> Solution:
 
 def minimise_smooth(objective: Objective, domain: Domain, span: float) -> Solution:
     """Minimise `objective`, which returns (value, gradient). `span` is one round's loss range."""
-    methods: list[Any] = [functools.partial(descend_with_momentum, steps=200)]
-    methods *= domain.dim > FIRST_ORDER_FIRST
-    methods += [descend_with_slsqp, polish, polish, polish] * 2 * (domain.dim <= FIRST_ORDER_ONLY)
+    methods: list[Any] = []
+    if domain.dim > FIRST_ORDER_FIRST:
+        methods.append(functools.partial(descend_with_momentum, steps=200))
+    if domain.dim <= FIRST_ORDER_ONLY:
+        methods += [descend_with_slsqp, polish, polish, polish] * 2
     methods += [descend_with_momentum, polish, polish]
     best = certify(objective, domain, domain.centre)
     for method in methods:

@@ -88,7 +88,7 @@ class Moment:
         spec = self.game.spec
         latest = self.rows[-1]
         cells = [f" {value:.3g} " for value in latest]
-        more = " ..." * (spec.rules.size > len(latest))
+        more = " ..." if spec.rules.size > len(latest) else ""
         if spec.rules.convex:
             lines = f"played:{''.join(cells)}{more}", f"loss: {self.game.view.loss[self.run]:.4g}"
         else:

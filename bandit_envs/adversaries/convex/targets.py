@@ -78,10 +78,12 @@ class Targets(Adversary):
 
     def stages(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
         stages = self.aim(rules, keys, dealt, action)
-        dealt.offset[:] = base = (1 - self.noise) / 2 * (self.loss_shape == LINEAR)
+        base = (1 - self.noise) / 2 if self.loss_shape == LINEAR else 0.0
+        dealt.offset[:] = base
         if stages.expected is not None:
             # E|w - a|^2 = |w - E a|^2 + Var a, and `aim` left Var a in the offset.
-            stages.expected.offset[:] *= self.family(rules).scale * (self.loss_shape == QUADRATIC)
+            weight = self.family(rules).scale if self.loss_shape == QUADRATIC else 0.0
+            stages.expected.offset[:] *= weight
             stages.expected.offset[:] += base + self.noise / 2
         noise = [self.add_noise(keys, base, dealt)] if self.noise else []
         return stages._replace(deal=[*stages.deal, *noise])

@@ -112,9 +112,8 @@ class Recorded(Adversary):
         # move out a hair because a slope jumps at a kink, and rounding may put a point past it.
         rows, outcomes = self.played(rules)
         least, most = self.measure_ranges(rules)
-        hair = (
-            1e-9 * np.maximum(np.abs(least), np.abs(most)) * (self.loss_shape in (ABSOLUTE, HINGE))
-        )
+        kinked = self.loss_shape in (ABSOLUTE, HINGE)
+        hair = 1e-9 * np.maximum(np.abs(least), np.abs(most)) if kinked else 0.0
         slopes = self.scale * slope(
             self.loss_shape, np.array([least - hair, most + hair]), outcomes
         )
