@@ -112,6 +112,19 @@ def one_of(what: str, name: Any, options: Collection[str]) -> str:
     raise ValueError(f"Unknown {what} {name!r}.{hint} Choose from: {listed or 'nothing'}.")
 
 
+def unclaimed(name: str, kind: type, known: Mapping[str, type]) -> None:
+    """Raise if another class has this name. A notebook may define its own class again."""
+    holder = known.get(name, kind)
+    replaces_ours = holder.__module__.startswith("bandit_envs.") and (
+        holder.__module__ != kind.__module__
+    )
+    if replaces_ours or holder.__name__ != kind.__name__:
+        raise ValueError(
+            f"The name {name!r} belongs to {holder.__module__}.{holder.__name__}. "
+            f"Give your {kind.__name__} another."
+        )
+
+
 def keywords_of(kind: type, constructor: Callable[..., None], given: Collection[str]) -> None:
     """Raise as Python would for a keyword that `constructor` lacks, but name the nearest."""
     _, *parameters = inspect.signature(constructor).parameters.values()

@@ -51,7 +51,11 @@ GAMES: dict[str, GameType] = {}
 
 
 def register(id: str, actions: str, feedback: str, reference_agent: str = "Uniform") -> None:
-    GAMES[id] = game = GameType(id, actions, feedback, reference_agent)
+    if actions not in DEFAULTS:
+        raise ValueError(f"actions must be one of {list(DEFAULTS)}, but got {actions!r}.")
+    game = GameType(id, actions, feedback, reference_agent)
+    if GAMES.setdefault(id, game) != game:
+        raise ValueError(f"The id {id!r} belongs to another game. Give yours another.")
     gymnasium.register(
         id,
         entry_point=f"bandit_envs.envs:{game.name}",

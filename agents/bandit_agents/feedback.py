@@ -6,7 +6,7 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.arrays import Floats
-from bandit_envs.feedback.base import LOSS, MODELS, FeedbackModel
+from bandit_envs.feedback import LOSS, MODELS, FeedbackModel
 from bandit_envs.game.observations import ObservationLayout, slices_of
 from bandit_envs.rules import Rules
 

@@ -19,9 +19,9 @@ from bandit_arena.runner.blame import described
 from bandit_arena.runner.guarding import TriedToExit, isolated
 from bandit_arena.runner.players.python import rounds_of
 from bandit_envs import checks
+from bandit_envs.adversaries import Table
 from bandit_envs.core import DOMAINS, Arms
 from bandit_envs.envs.single import game_of
-from bandit_envs.feedback.full import Full
 from bandit_envs.isolation.snapshot import Snapshot
 from bandit_envs.registry import GAMES
 from bandit_envs.rules import Rules
@@ -287,11 +287,16 @@ def endure(agent: Agent, rules: Rules, n_rounds: int, loss: float) -> None:
     """Play equal losses, and fail if floating-point trouble begins after a clean start."""
     player = twin(agent)
     trouble = list[str]()
-    revealed = {"losses": np.full(2, loss)} if rules.model.covers(Full) else {}
+    env = gymnasium.make(rules.id, adversary=Table([[loss, loss]], loss_bounds=rules.loss_bounds))
+    observations = []  # what each arm shows, which is the same in every round
+    for arm in range(2):
+        env.reset(seed=0)
+        observations.append(env.step(arm)[0])
     player.reset(rules, seed=0)
     with np.errstate(over="call", invalid="call", call=lambda what, _: trouble.append(what)):
         for t in range(n_rounds):
-            player.update(player.act(), -loss, **revealed)
+            arm = player.act()
+            player.update(arm, -loss, observations[arm])
             if t < 100:
                 harmless = set(trouble)  # such as 0/0 for an arm not yet tried
             elif new := set(trouble) - harmless:

@@ -99,6 +99,7 @@ def named(name: str) -> Callable[[Named], Named]:
     """Make an adversary a frozen dataclass of its options, and offer it under `name`."""
 
     def register(kind: Named) -> Named:
+        checks.unclaimed(name, kind, NAMED)
         kind.__annotations__ = {"name": str, **kind.__annotations__}
         setattr(kind, "name", dataclasses.field(default=name, init=False))  # noqa: B010
         NAMED[name] = dataclasses.dataclass(frozen=True, kw_only=True)(kind)

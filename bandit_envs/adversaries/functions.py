@@ -53,7 +53,7 @@ class LossFunctions:
                 f"{self.rules.id} reveals a gradient, so the adversary's loss must return the pair "
                 "(loss, gradient). With values alone, use ConvexBandit-v0."
             )
-        view.revealed[:] = np.transpose(self.gradients)
+        view.revealed[: self.rules.size] = np.transpose(self.gradients)
 
     def pay(self, t: int, dealt: Losses, view: PlayerView) -> None:
         low, high = self.rules.allowed_losses

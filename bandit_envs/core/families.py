@@ -26,6 +26,8 @@ class LossFamily(NamedTuple):
         return Stage(pay_points, self, dealt, view)
 
     def differentiating(self, dealt: Losses, view: PlayerView) -> Stage:
+        if len(view.revealed) < len(dealt.values):
+            raise ValueError("A gradient needs room: list GRADIENT after LOSS in the fields.")
         return Stage(differentiate, self, dealt, view, zeros(view.runs))
 
 

@@ -42,6 +42,8 @@ def flatten(value: Any, words: list[int]) -> Layout:
     if isinstance(value, float):
         words += struct.unpack("q", struct.pack("d", value))
         return float
+    if not hasattr(value, "__index__"):
+        raise TypeError(f"Kernels take numbers, arrays and tuples, not a {type(value).__name__}.")
     words.append(value.__index__())
     return int
 
@@ -98,7 +100,14 @@ def entry_point(function: Callable[..., None], layout: Layout) -> Any:
     names = {"__name__": __name__, "stage": function, "arguments": intrinsic(typed_arguments)}
     bound = FunctionType(entry.__code__, names, function.__name__)
     decorator = functools.partial(numba.cfunc, types.void(types.int64, types.int64))
-    return cached(decorator, bound, fingerprint(function) + fingerprint(field_names(layout)))
+    try:
+        return cached(decorator, bound, fingerprint(function) + fingerprint(field_names(layout)))
+    except numba.NumbaError as error:
+        error.add_note(
+            f"Numba could not compile the stage {function.__name__}(t, ...). It and the functions "
+            "that it calls need @kernel, and none of them may make an array."
+        )
+        raise
 
 
 def entry(words: int, t: int) -> None:

@@ -1,6 +1,7 @@
 """Bandit feedback."""
 
-from bandit_envs.feedback.base import LOSS, FeedbackModel
+from bandit_envs.feedback.base import FeedbackModel
+from bandit_envs.feedback.fields import LOSS
 
 
 class Bandit(FeedbackModel):

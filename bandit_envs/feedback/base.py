@@ -1,22 +1,14 @@
 """What a feedback model is: named fields, and the stages that fill them."""
 
 import dataclasses
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
+from bandit_envs import checks
 from bandit_envs.arrays import Floats
 from bandit_envs.core import Losses, PlayerView
 from bandit_envs.engine import Stage
+from bandit_envs.feedback.fields import LOSS, LOSSES, Field, check_fields
 
-
-class Field(NamedTuple):
-    """Some numbers that a round reveals."""
-
-    name: str
-    length: int | None = None  # None for one number to each arm or coordinate
-    bounds: str | tuple[float, float] = "loss_bounds"  # a pair, or its name among the Rules
-
-
-LOSS = Field("loss", 1)  # the game fills it; a model that shows it lists it first
 MODELS: dict[str, type["FeedbackModel"]] = {}
 
 
@@ -35,6 +27,9 @@ class FeedbackModel:
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
+            checks.unclaimed(cls.name, cls, MODELS)
+            checks.whole(f"{cls.__name__}.n_points", cls.n_points, 1, 2)
+            check_fields(cls.__name__, getattr(cls, "fields", None), cls.n_points)
             MODELS[cls.name] = dataclasses.dataclass(frozen=True)(cls)
 
     def check(self, size: int) -> None:
@@ -46,7 +41,9 @@ class FeedbackModel:
 
     def loss_shown(self, action: Any, shown: dict[str, Floats]) -> float:
         """The loss that was paid, worked out from an observation."""
-        return float(shown[LOSS.name].item())
+        first = self.fields[0]
+        values = shown[first.name]
+        return float(values[action] if first == LOSSES else values.mean())
 
     @classmethod
     def revealed(cls) -> list[Field]:
@@ -54,5 +51,5 @@ class FeedbackModel:
 
     @classmethod
     def covers(cls, other: type["FeedbackModel"]) -> bool:
-        """Whether this shows all that `other` does. The reward always gives the loss."""
+        """Whether this shows all that `other` does. Every model shows the loss paid."""
         return set(other.revealed()) <= set(cls.fields)

@@ -2,24 +2,21 @@
 
 from typing import Any
 
-from bandit_envs.arrays import Floats
 from bandit_envs.core import Losses, PlayerView
 from bandit_envs.engine import Stage, copy_into, kernel
-from bandit_envs.feedback.base import FeedbackModel, Field
+from bandit_envs.feedback.base import FeedbackModel
+from bandit_envs.feedback.fields import VALUES
 
 
 class TwoPoint(FeedbackModel):
     """The values of the same loss at two points. Their mean is paid."""
 
     name = "two-point"
-    fields = (Field("values", 2),)
+    fields = (VALUES,)
     n_points = 2
 
     def stages(self, dealt: Losses, view: PlayerView, evaluator: Any) -> list[Stage]:
         return [Stage(reveal_values, dealt, view)]
-
-    def loss_shown(self, action: Any, shown: dict[str, Floats]) -> float:
-        return float(shown["values"].mean())
 
 
 @kernel

@@ -5,6 +5,7 @@ import numpy as np
 from bandit_envs.arrays import Keys, zeros
 from bandit_envs.core import Action, Losses, PlayerView
 from bandit_envs.feedback.base import FeedbackModel
+from bandit_envs.game.contributed import guards, listed
 from bandit_envs.game.spec import GameSpec
 from bandit_envs.rules import Rules
 
@@ -24,7 +25,8 @@ class GameBatch:
         self.stages = [
             *self.adversary.deal,
             rules.actions.paying(self.dealt, self.view, self.evaluator),
-            *rules.model.stages(self.dealt, self.view, self.evaluator),
+            *guards(spec, self.adversary, self.dealt, self.view),
+            *listed(rules.model.stages(self.dealt, self.view, self.evaluator), rules.model),
             *self.adversary.watch,
         ]
 

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from bandit_envs.arrays import Floats
 from bandit_envs.core import PlayerView
 from bandit_envs.engine import kernel
-from bandit_envs.feedback.base import LOSS, Field
+from bandit_envs.feedback.fields import LOSS, Field
 from bandit_envs.rules import Rules, padded
 
 UNBOUNDED = (-float(np.finfo(np.float32).max), float(np.finfo(np.float32).max))

@@ -56,7 +56,7 @@ def with_adversary(spec: GameSpec, adversary: Any) -> GameSpec:
 
 
 def make_spec(game: GameType, **keywords: Any) -> GameSpec:
-    model_type = MODELS[game.feedback]
+    model_type = MODELS[checks.one_of("name of a feedback model", game.feedback, MODELS)]
     model_options = inspect.signature(model_type).parameters
     for name in keywords:
         checks.one_of(f"keyword of {game.id}", name, [*game.defaults, *model_options])

@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from bandit_envs.arrays import Floats
 from bandit_envs.engine import kernel, standalone
-from bandit_envs.feedback.base import LOSS
+from bandit_envs.feedback.fields import GRADIENT, LOSSES
 from bandit_envs.game.observations import ObservationLayout, observation_space, slices_of
 from bandit_envs.rules import Rules
 
@@ -53,7 +53,7 @@ class ArmSums(Sums):
     def start(self, copies: int) -> None:
         self.sums = np.zeros((copies, 3, self.rules.size))
         self.space = spaces.Box(0.0, 1.0, (2 * self.rules.size + 1,), np.float64)
-        self.full = LOSS.name not in self.slices  # then every arm's loss comes first
+        self.full = LOSSES.name in self.slices  # these come first, or else the loss paid does
 
     def update(self, seen: Floats, new: bool, sums: Any) -> Floats:
         out = np.empty((len(seen), 2 * sums.shape[2] + 1))
@@ -100,10 +100,10 @@ class PointSums(Sums):
         sums[seen[:, -1] == 0] = 0
         n_new = self.n_points if new else 0
         standalone(see_points)(seen, n_new, self.corners, *self.scaling, sums, out)
-        if "gradient" in self.slices:
+        if GRADIENT.name in self.slices:
             uphill = sums["gradient"]
             if new:
-                uphill += self.rules.known("domain").along(seen[:, self.slices["gradient"]])
+                uphill += self.rules.known("domain").along(seen[:, self.slices[GRADIENT.name]])
             lengths = np.linalg.norm(uphill, axis=1, keepdims=True)
             out[:, dim : 2 * dim] = uphill / (lengths + 1e-300)
         return out

@@ -1,0 +1,39 @@
+"""Checks on the stages of an adversary or a feedback model from outside the package."""
+
+from typing import Any
+
+from bandit_envs.adversaries.base import AdversaryStages
+from bandit_envs.core import Losses, PlayerView
+from bandit_envs.engine import PythonStage, Stage
+from bandit_envs.game.spec import GameSpec
+from bandit_envs.inspection.origins import OUR_PACKAGES, package_of
+from bandit_envs.rules import Rules
+
+
+def listed(stages: Any, maker: object) -> list[Stage]:
+    if not isinstance(stages, list) or not all(isinstance(stage, Stage) for stage in stages):
+        raise TypeError(f"{type(maker).__name__}.stages must return a list of Stages.")
+    return stages
+
+
+def guards(spec: GameSpec, stages: AdversaryStages, dealt: Losses, view: PlayerView) -> list[Stage]:
+    """Hold an adversary to what it declares. The package's own are held to it by the tests."""
+    adversary = spec.adversary
+    if package_of(adversary.stages.__module__) in OUR_PACKAGES:
+        return []
+    name = type(adversary).__name__
+    if stages.watch and not adversary.adaptive:
+        raise ValueError(f"{name} watches the player, so it must declare adaptive = True.")
+    if any(argument is view.action for stage in stages.deal for argument in stage.arguments):
+        raise ValueError(f"{name} would see the action before it deals. Read that in `watch`.")
+    return [PythonStage(check_losses, name, spec.rules, dealt, view)]
+
+
+def check_losses(t: int, name: str, rules: Rules, dealt: Losses, view: PlayerView) -> None:
+    losses = view.loss if rules.convex else dealt.values
+    low, high = rules.allowed_losses
+    if not (low <= losses.min() and losses.max() <= high):
+        raise ValueError(
+            f"loss_bounds is {rules.loss_bounds}, but in round {t} {name} dealt losses from "
+            f"{losses.min():g} to {losses.max():g}. Return the true bounds from its `declare`."
+        )
