@@ -90,9 +90,11 @@ def refuse_counters(table: Numbers) -> None:
     if n > 3 and not whole.all() and values[-1].all() and values.shape[1] > 1:
         others = values[:-1]
         for name, summary in {"sum": others.sum(0), "mean": others.mean(0)}.items():
+            distance = np.abs(values[-1] - summary)
+            if not (distance <= 1e-6 * np.abs(summary)).all():
+                continue
             spread = np.ptp(others, axis=0)  # at a high level, every row is close to the mean
-            near = np.abs(values[-1] - summary) <= np.minimum(1e-6 * np.abs(summary), 1e-4 * spread)
-            if near.all() and spread.all():
+            if (distance <= 1e-4 * spread).all() and spread.all():
                 raise ValueError(
                     f"{table.source}row {table.row_numbers[-1]} is the {name} of the others. "
                     "Remove it, or if it is a round, list the columns to play with columns=[...]."
