@@ -12,7 +12,7 @@ import numpy as np
 from bandit_agents import AGENTS, Agent
 from bandit_arena import compare
 from bandit_arena.experiments.homes import home_id
-from bandit_envs import RegretWrapper
+from bandit_envs import RegretWrapper, Table
 
 ROOT = Path(__file__).parent.parent
 IDS = (
@@ -23,6 +23,7 @@ IDS = (
     "OnlineConvex-v0",
 )
 BANDIT, EXPERTS, CONVEX, TWO_POINT, GRADIENT = IDS
+SECOND_ARM_WINS = gym.make(BANDIT, adversary=Table([[1, 0]] * 60))
 ARM_IDS, CONVEX_IDS = (BANDIT, EXPERTS), (CONVEX, TWO_POINT, GRADIENT)
 
 
