@@ -45,7 +45,8 @@ class Job:
 
     def run(self, audited: bool = True) -> None:
         users = [player for player in self.players if not player.threaded]
-        for player in users if audited else ():
+        checked = users if audited else []
+        for player in checked:
             player.audited_seeds = self.seeds[:AUDITED_SEEDS]
         self.take_snapshots(users)
         self.check_stored_runs([player for player in users if self.stored[player]])
@@ -54,10 +55,10 @@ class Job:
         for player in self.players:
             done = {seed for piece in self.stored[player] for seed in piece.seeds}
             tasks += tasks_for(player, [seed for seed in self.seeds if seed not in done], shares)
-            if audited and not player.threaded:
+            if player in checked:
                 tasks.append(self.replay_of(player))
         self.perform(tasks)
-        for player in users if audited else ():
+        for player in checked:
             self.audit(player)
 
     def take_snapshots(self, players: list[Player]) -> None:

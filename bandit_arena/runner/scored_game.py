@@ -33,7 +33,7 @@ class ScoredGame:
     """
 
     def __init__(self, env: Any, kind: RegretKind, variant: str = "") -> None:
-        self.variant = variant  # tells apart matches that differ only in their agents' settings
+        self.variant = variant  # tells apart games that differ only in their agents' settings
         self.env = gymnasium.make(env) if isinstance(env, str) else env
         game = game_of(self.env)
         wrappers = wrappers_of(self.env)

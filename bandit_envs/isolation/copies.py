@@ -57,7 +57,9 @@ class Copies:
         seeding = checked or any(self.draws_globally)
         try:
             with generators.global_generators_kept() if seeding else contextlib.nullcontext():
-                dealt = [self.call_one(t, run, own, checked) for run, own in enumerate(arguments)]
+                dealt = [
+                    self.call_one(t, run, given, checked) for run, given in enumerate(arguments)
+                ]
         except ValueError as error:
             explain_read_only(error, self.lends)
             raise

@@ -72,6 +72,9 @@ class Family:
         shift = int(point[-1] * n_arms) if n_arms > self.levels else 0
         return {"name": self.name, "means": np.roll(means, shift, 1).tolist(), "lengths": lengths}
 
+    def example(self) -> Spec:
+        return self.adversary_at(np.full(self.unknowns, 0.5))
+
     def openings(self) -> list[Floats]:
         """Points that are known to hurt some agents. Spare phases repeat the last."""
         points = []

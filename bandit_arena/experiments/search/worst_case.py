@@ -92,7 +92,7 @@ def find_worst_case(
     evolved = family_for(trials, family, checks.whole("phases", phases, 1))
     shipped = [one for one in built_in(trials.rules) if plays(trials, one)]
     adaptive = [one for one in shipped if is_adaptive(one, trials.rules)]
-    example = evolved.adversary_at(np.full(evolved.unknowns, 0.5))
+    example = evolved.example()
     effort = effort_for(trials.player_with(example), candidates)
     trials.play([example], trials.new_seeds(2), audited=True)  # refuse a faulty agent at once
 
@@ -120,7 +120,7 @@ def family_for(trials: Trials, name: str | None, phases: int) -> Family:
         names = [checks.one_of("family", name, names)]
     families = [Family(one, trials.rules, phases) for one in names]
     for family in families:
-        if plays(trials, family.adversary_at(np.full(family.unknowns, 0.5))):
+        if plays(trials, family.example()):
             return family
     return families[0]
 
