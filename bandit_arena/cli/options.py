@@ -23,7 +23,8 @@ Agents = Annotated[
 Adversary = Annotated[
     str | None,
     option(
-        "A name such as gap or 'gap(gap=0.2)', JSON, a .json file, or module:function.", panel=GAME
+        "A name such as gap or 'gap(gap=0.2)', JSON, a .json file, or 'file.py:name(gap=0.2)'.",
+        panel=GAME,
     ),
 ]
 Arms = Annotated[int | None, option("The number of arms.", "--arms", "--n-arms", panel=GAME)]

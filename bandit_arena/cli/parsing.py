@@ -24,8 +24,9 @@ from bandit_arena.runner.blame import described, users_line
 from bandit_arena.runner.guarding import exits_caught
 from bandit_arena.runner.players.trained import Trained
 from bandit_envs import checks
-from bandit_envs.adversaries import DATA
+from bandit_envs.adversaries import DATA, Adversary, Custom
 from bandit_envs.core import Points
+from bandit_envs.inspection.options import constructor_defaults
 from bandit_envs.registry import GAMES
 
 
@@ -174,7 +175,23 @@ def parse_spec(text: str | None) -> Any:
     if os.path.isfile(text) and Path(text).suffix:  # noqa: PTH113
         raise ValueError(f"{text} is a file. To play its data, pass it as --data.")
     name, options = parse_call(text)
-    return imported(name) if ":" in name else {"name": name, **options}
+    return users_spec(name, options) if ":" in name else {"name": name, **options}
+
+
+def users_spec(name: str, options: dict[str, Any]) -> Any:
+    """What 'file.py:name(options)' stands for. A class takes its own, and `Custom` the rest."""
+    found = imported(name)
+    with running_users_code(name):
+        if isinstance(found, type):
+            own = options.keys() & constructor_defaults(found)
+            found = checks.construct(found, {option: options.pop(option) for option in own})
+        if not options:
+            return found
+        if isinstance(found, Adversary):
+            return found.with_options(**options)
+        if not callable(found):
+            raise ValueError(f"{name} takes no options, but got {', '.join(options)}.")
+        return Custom(found, **options)
 
 
 def read_data(

@@ -1,7 +1,6 @@
 """`sweep`: how regret grows with the horizon, the size of the game or a hyper-parameter."""
 
 import dataclasses
-import inspect
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -22,6 +21,7 @@ from bandit_arena.runner.players.kinds import player_for
 from bandit_arena.runner.scored_game import ScoredGame, remade
 from bandit_envs import checks
 from bandit_envs.arrays import Floats
+from bandit_envs.inspection.options import constructor_defaults
 from bandit_envs.regret.kinds import RegretKind
 
 if TYPE_CHECKING:
@@ -146,7 +146,8 @@ def sweep(
     base = ScoredGame(env, regret)
     base.refuse_watching(by_label.values())
     check_parameter(over, base, by_label)
-    if not game_changes(over, 0, base):  # a label must not show a value that the sweep replaces
+    of_the_game = over in SIZES or over.startswith("adversary.")
+    if not of_the_game:  # a label must not show a value that the sweep replaces
         names = [
             label_of(one, over) if isinstance(one, Agent) and label == own_label(one) else label
             for label, one in by_label.items()
@@ -178,34 +179,24 @@ def sweep(
     played = play_all(players, seeds, workers, out, scheduler)
     results = {value: played[scored] for value, scored in scored_games.items()}
     unaffected = [label for label, one in by_label.items() if over not in hyper_parameters(one)]
-    of_the_game = bool(game_changes(over, 0, base))
     return Sweep(base.title(without=over), over, results, () if of_the_game else tuple(unaffected))
 
 
 def game_changes(over: str, value: float, base: ScoredGame) -> dict[str, Any]:
     """The env's keywords that set the parameter, if it is the game's rather than an agent's."""
     if over.startswith("adversary."):
-        return {"adversary": base.spec.adversary.to_dict() | {over.partition(".")[2]: value}}
+        return {"adversary": base.spec.adversary.with_options(**{over.partition(".")[2]: value})}
     return {over: value} if over in SIZES else {}
 
 
 def check_parameter(over: str, base: ScoredGame, by_label: dict[str, Any]) -> None:
     known = [name for name in base.spec.game_type.defaults if name in SIZES]
-    if dataclasses.is_dataclass(base.spec.adversary):
-        known += [
-            f"adversary.{one.name}" for one in dataclasses.fields(base.spec.adversary) if one.init
-        ]
+    known += [f"adversary.{name}" for name in base.spec.adversary.options()]
     known += [name for agent in by_label.values() for name in hyper_parameters(agent)]
     checks.one_of("parameter to sweep", over, dict.fromkeys(known))
+    if over in SIZES:
+        base.spec.adversary.check_sweep(over)
 
 
 def hyper_parameters(agent: Any) -> list[str]:
-    if not isinstance(agent, Agent):
-        return []
-    names: list[str] = []
-    for kind in type(agent).__mro__[:-1]:  # follow **keywords up to the parent's constructor
-        parameters = list(inspect.signature(kind.__init__).parameters.values())[1:]  # type: ignore[misc]
-        names += [one.name for one in parameters if one.kind is not one.VAR_KEYWORD]
-        if all(one.kind is not one.VAR_KEYWORD for one in parameters):
-            break
-    return names
+    return list(constructor_defaults(type(agent))) if isinstance(agent, Agent) else []

@@ -7,14 +7,14 @@ from pathlib import Path
 import gymnasium
 
 from bandit_arena.output.failure import Failure
-from bandit_envs.adversaries import custom, functions
+from bandit_envs.adversaries import functions, means, runs
 from bandit_envs.envs.single import GameEnv
 from bandit_envs.inspection.origins import OUR_PACKAGES, is_library_file
 from bandit_envs.rules import Rules
 from bandit_envs.wrappers.regret import RegretWrapper
 
 OUR_FOLDERS = [Path(importlib.import_module(package).__path__[0]) for package in OUR_PACKAGES]
-ADVERSARYS_FILES = (custom.__file__, functions.__file__)  # all of its code is called from these
+ADVERSARYS_FILES = (runs.__file__, functions.__file__, means.__file__)  # these call and check it
 
 
 def failure_from(error: Exception, agent: str, adversary: str, seed: int, round: int) -> Failure:

@@ -62,7 +62,9 @@ class ScoredGame:
     def users_objects(self) -> list[Any]:
         """The env, and then whatever in it is a user's code."""
         adversary = self.spec.adversary
-        return [self.env, adversary.deal] if isinstance(adversary, Custom) else [self.env]
+        if isinstance(adversary, Custom):
+            return [self.env, adversary.deal, adversary]
+        return [self.env]
 
     def refuse_watching(self, agents: Iterable[Any]) -> None:
         """Every agent meets the same adversary, so that cannot look inside one of them."""
@@ -114,7 +116,7 @@ class ScoredGame:
         rules = self.rules
         parts = {"adversary": str(self.spec.adversary), **rules.actions.titles()}
         if without.startswith("adversary."):
-            parts["adversary"] = parts["adversary"].partition("(")[0]
+            parts["adversary"] = self.spec.adversary.title(without.partition(".")[2])
         parts["horizon"] = f"T={self.rounds:,}"
         if self.rounds != rules.horizon:
             parts["horizon"] += f" of {rules.horizon:,}"

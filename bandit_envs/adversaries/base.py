@@ -23,6 +23,8 @@ class AdversaryStages(NamedTuple):
     expected: Losses | None = None  # the row's mean, where it is known
     watch: Sequence[Stage] = ()  # after the round, an adaptive adversary notes the action
     functions: LossFunctions | None = None  # convex losses that are a user's functions
+    expect: Sequence[Stage] = ()  # fill `expected` after the round, if a ledger needs it
+    mean_functions: LossFunctions | None = None  # the means of `functions`
 
 
 class Adversary:
@@ -66,6 +68,22 @@ class Adversary:
 
     def stages(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
         raise NotImplementedError
+
+    def options(self) -> dict[str, Any]:
+        """What a sweep can vary, with the present values."""
+        fields: Any = dataclasses.fields(self) if dataclasses.is_dataclass(self) else ()
+        return {field.name: getattr(self, field.name) for field in fields if field.init}
+
+    def with_options(self, **changes: Any) -> Any:
+        """The same with other options, in any form that the `adversary` keyword takes."""
+        return self.to_dict() | changes
+
+    def check_sweep(self, over: str) -> None:
+        """Raise if what it declares would go stale as this keyword of the game changes."""
+
+    def title(self, without: str = "") -> str:
+        """Its name in a title, which must not show a value of the option `without`."""
+        return str(self).partition("(")[0] if without else str(self)
 
     def keep_own_copies(self, *options: str) -> None:
         """Replace options that are arrays by plain lists, which the caller cannot change later."""

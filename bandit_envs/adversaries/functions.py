@@ -8,7 +8,7 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.arrays import Floats
-from bandit_envs.core import Losses, PlayerView
+from bandit_envs.core import Action, Losses, PlayerView
 from bandit_envs.engine import PythonStage, Stage
 from bandit_envs.rules import Rules, padded
 
@@ -56,19 +56,23 @@ class LossFunctions:
         view.revealed[: self.rules.size] = np.transpose(self.gradients)
 
     def pay(self, t: int, dealt: Losses, view: PlayerView) -> None:
+        self.evaluate(t, dealt, view.action)
+        view.loss[:] = (dealt.at_points[0] + dealt.at_points[len(view.action.points) - 1]) / 2
+
+    def evaluate(self, t: int, dealt: Losses, action: Action) -> None:
+        """Fill in the values at the points played, and the floor as the offset."""
         low, high = self.rules.allowed_losses
         diameter = self.rules.known("domain").diameter
         for run, history in enumerate(self.history):
-            answers = [value_and_gradient(history[t], w) for w in view.action.points[..., run]]
+            answers = [value_and_gradient(history[t], w) for w in action.points[..., run]]
             values = [value for value, _ in answers]
             for value in values:
                 if not low <= value <= high:
                     raise outside("loss_bounds", self.rules, f"round {t} has a loss of {value:g}")
-            self.seen[run][t:] = [(view.action.points[0, :, run].copy(), values[0])]
-            steepest = self.check_slopes(t, view.action.points[..., run], answers)
+            self.seen[run][t:] = [(action.points[0, :, run].copy(), values[0])]
+            steepest = self.check_slopes(t, action.points[..., run], answers)
             dealt.offset[run] = max(values[0] - steepest * diameter, self.rules.loss_bounds[0])
             self.floors[run][t:] = [dealt.offset[run]]
-            view.loss[run] = sum(values) / len(values)
             dealt.at_points[: len(values), run] = values
             self.gradients[run] = answers[0][1]
 

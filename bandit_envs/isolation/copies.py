@@ -10,6 +10,8 @@ from bandit_envs.inspection import generators
 from bandit_envs.isolation.snapshot import Snapshot
 from bandit_envs.isolation.watching import Watch
 
+Arguments = tuple[Sequence[Any], dict[str, Any]]  # by position, and by name
+
 
 class Partial:
     """A `functools.partial` whose arguments are attributes, so that they can be watched."""
@@ -19,17 +21,20 @@ class Partial:
         self.arguments = partial.args
         self.keywords = partial.keywords
 
-    def __call__(self, *more: Any) -> Any:
-        return self.function(*self.arguments, *more, **self.keywords)
+    def __call__(self, /, *more: Any, **named: Any) -> Any:
+        return self.function(*self.arguments, *more, **self.keywords, **named)
 
 
 class Copies:
-    """One copy of `function` for each key, for a game of `horizon` rounds."""
+    """One copy of `functions` for each key, for `horizon` rounds. `call` calls the first."""
 
-    def __init__(self, function: Callable[..., Any], keys: Sequence[int], horizon: int) -> None:
+    def __init__(
+        self, functions: Sequence[Callable[..., Any]], keys: Sequence[int], horizon: int
+    ) -> None:
+        function, *others = functions
         if isinstance(function, functools.partial):
             function = Partial(function)
-        snapshot = Snapshot([function])
+        snapshot = Snapshot([function, *others])
         size = len(snapshot.frozen) * len(keys)
         checks.whole("The adversary's size in bytes, times its copies,", size, 0, 2**32)
         if len(keys) > 1 and snapshot.streams:
@@ -44,13 +49,13 @@ class Copies:
         self.lends = bool(snapshot.lent)
         self.watch = Watch(function, self.runs)
 
-    def call(self, t: int, arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
+    def call(self, t: int, arguments: Sequence[Arguments]) -> list[Any]:
         """What each copy returns in round t, given its own arguments."""
         checked = t & (t - 1) == 0  # at powers of two, since checks cost more than most calls
         if not (checked or self.watch.is_active or any(self.draws_globally) or self.lends):
             return [
-                own.call(own.roots[0], *given)
-                for own, given in zip(self.runs, arguments, strict=True)
+                own.call(own.roots[0], *positional, **named)
+                for own, (positional, named) in zip(self.runs, arguments, strict=True)
             ]
         self.watch.look(t, thoroughly=checked or t == self.horizon - 1)
         before = self.watch.surfaces()
@@ -67,14 +72,15 @@ class Copies:
             self.watch.refuse_writes(before)
         return dealt
 
-    def call_one(self, t: int, run: int, arguments: tuple[Any, ...], checked: bool) -> Any:
+    def call_one(self, t: int, run: int, arguments: Arguments, checked: bool) -> Any:
         """Seed the global generators first, if this run has been seen to draw from them."""
         own = self.runs[run]
+        positional, named = arguments
         if not checked and not self.draws_globally[run]:
-            return own.call(own.roots[0], *arguments)
+            return own.call(own.roots[0], *positional, **named)
         seed = (self.keys[run] + t) % 2**64
         generators.seed_global_generators(seed)
-        result = own.call(own.roots[0], *arguments)
+        result = own.call(own.roots[0], *positional, **named)
         if not self.draws_globally[run]:
             after = generators.global_draws()
             generators.seed_global_generators(seed)

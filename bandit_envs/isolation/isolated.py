@@ -59,8 +59,8 @@ class Isolated:
             variable.set(value)
         return before
 
-    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+    def call(self, function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
         if not self.values and not self.classes:
-            return function(*arguments)
+            return function(*arguments, **named)
         with self:
-            return function(*arguments)
+            return function(*arguments, **named)

@@ -39,9 +39,10 @@ class Ledger:
         rules = game.spec.rules
         row = game.adversary.expected if kind.name == "pseudo" else game.dealt
         if row is None:
+            cure = "" if game.spec.adversary.adaptive else ", or declare Custom(f, means=...)"
             raise ValueError(
                 f"Pseudo-regret needs mean losses that are fixed in advance, and the adversary "
-                f"{game.spec.adversary} has none that are known. Use kind='realised'."
+                f"{game.spec.adversary} has none that are known. Use kind='realised'{cure}."
             )
         n_points = CURVE_POINTS if game.adversary.functions is None else SLOW_CURVE_POINTS
         self.game = game
@@ -52,7 +53,8 @@ class Ledger:
         least = RunningTotal.empty(game.runs, self.stride)
         books = Books(game, kind, self.mixture, self.floor, self.paid, least)
         charge, self.hindsight = ACCOUNTS[type(rules.actions)](books, row)
-        self.stages = [*charge, self.paid.stage(), *self.hindsight.stages]
+        expect = game.adversary.expect if kind.name == "pseudo" else ()
+        self.stages = [*expect, *charge, self.paid.stage(), *self.hindsight.stages]
 
     def best(self, rounds: int) -> Best:
         if rounds == 0:

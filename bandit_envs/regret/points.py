@@ -46,7 +46,8 @@ def account_for_points(books: Books, row: Losses) -> tuple[list[Stage], Hindsigh
     from bandit_envs.regret.solved import BestOnData, BestOnFunctions  # SciPy is slow to import
 
     totals = game.view, books.floor, books.paid
-    if functions := game.adversary.functions:
+    functions = game.adversary.functions if row is game.dealt else game.adversary.mean_functions
+    if functions:
         return [Stage(charge_above_offset, row, *totals)], BestOnFunctions(functions, dynamic)
     charge = [Stage(charge_within_range, *game.spec.ranges, *totals)]
     return charge, BestOnData(game.spec, game.runs, dynamic)
@@ -77,8 +78,10 @@ def charge_above_offset(
     t: int, row: Losses, view: PlayerView, floor: Floor, paid: RunningTotal
 ) -> None:
     """For a user's functions, whose floor is estimated when they are played."""
+    last = len(view.action.points) - 1
     for run in range(len(paid.now)):
-        paid.now[run] += view.loss[run] - row.offset[run]
+        loss = (row.at_points[0, run] + row.at_points[last, run]) / 2
+        paid.now[run] += loss - row.offset[run]
         floor.total[run] += row.offset[run]
 
 
