@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from bandit_arena.experiments.suite import bench as bench
     from bandit_arena.experiments.sweep import sweep as sweep
     from bandit_arena.output.results import Results as Results
-    from bandit_arena.runner.players.trained import Trained as Trained
+    from bandit_arena.runner.players.models.trained import Trained as Trained
 else:
     __getattr__, __all__ = lazy_exports(
         __name__,
@@ -22,7 +22,7 @@ else:
             "output.results": ["Results"],
             "experiments.suite": ["bench"],
             "experiments.sweep": ["sweep"],
-            "runner.players.trained": ["Trained"],
+            "runner.players.models.trained": ["Trained"],
             "experiments.search.worst_case": ["find_worst_case"],
         },
     )

@@ -6,6 +6,7 @@ from bandit_envs import registry as registry
 from bandit_envs.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from bandit_envs.adversaries.batch import BatchAdversary as BatchAdversary
     from bandit_envs.adversaries.custom import Custom as Custom
     from bandit_envs.adversaries.recorded.portfolio import Portfolio as Portfolio
     from bandit_envs.adversaries.recorded.prediction import Forecasts as Forecasts
@@ -25,6 +26,7 @@ else:
     __getattr__, __all__ = lazy_exports(
         __name__,
         {
+            "adversaries.batch": ["BatchAdversary"],
             "adversaries.custom": ["Custom"],
             "adversaries.recorded.portfolio": ["Portfolio"],
             "adversaries.recorded.prediction": ["Forecasts", "Supervised"],

@@ -29,6 +29,14 @@ def zeros(*shape: int, dtype: type = np.float64) -> NDArray[Any]:
     return memory[start : start + cells].reshape(shape)
 
 
+def as_numpy(values: Any) -> NDArray[Any]:
+    """An array of NumPy, PyTorch or JAX, or a list, as one of NumPy."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        values = values.double() if values.is_floating_point() else values  # NumPy has no bfloat16
+    return np.asarray(values)
+
+
 def filled(values: Any, *shape: int, dtype: type = np.float64) -> NDArray[Any]:
     """Like `zeros`, with `values` broadcast into it."""
     array = zeros(*shape, dtype=dtype)

@@ -9,6 +9,7 @@ from bandit_agents.bandits.exp3_s import EXP3S
 from bandit_agents.bandits.thompson import ThompsonSampling
 from bandit_agents.bandits.tsallis_inf import TsallisINF
 from bandit_agents.bandits.ucb1 import UCB1
+from bandit_agents.batched.agent import BatchAgent
 from bandit_agents.bound import Bound
 from bandit_agents.convex.adaptive_bgd import AdaptiveBGD
 from bandit_agents.convex.barrier import HazanLevy, SCRiBLe
@@ -28,7 +29,8 @@ from bandit_envs.rules import Rules
 
 __all__ = [
     "AGENTS", "BGD", "EG", "EXP3", "EXP3IX", "EXP3P", "EXP3S", "OGD", "UCB1", "AdaHedge",
-    "AdaptiveBGD", "Agent", "Bound", "EpsilonGreedy", "Feedback", "FixedShare", "FollowTheLeader",
+    "AdaptiveBGD", "Agent", "BatchAgent", "Bound", "EpsilonGreedy", "Feedback", "FixedShare",
+    "FollowTheLeader",
     "FollowThePerturbedLeader", "HazanLevy", "Rules", "SCRiBLe", "ThompsonSampling", "TsallisINF",
     "TwoPointBGD", "Uniform", "as_policy", "load_agent",
 ]  # fmt: skip

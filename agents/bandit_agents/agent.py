@@ -96,13 +96,19 @@ class Agent:
             self._episode_keys = stream(self._episode_keys, Stream.NEXT_EPISODE)
         else:
             self._episode_keys = seed_keys([seed])
-        self.rules = rules
-        self._translator = Translator(rules, MODELS[self.feedback_needed(rules)])
+        self._begin(rules, self._episode_keys)
         self._awaited = None
         self._passed_over = 0
         self._note_wrappers(env)
-        self.rng = np.random.default_rng(stream(self._episode_keys, Stream.AGENT).item())
         self.start()
+
+    def _begin(self, rules: Rules, keys: Keys) -> None:
+        self.rules = rules
+        self._translator = Translator(rules, MODELS[self.feedback_needed(rules)])
+        self._seed(stream(keys, Stream.AGENT))
+
+    def _seed(self, keys: Keys) -> None:
+        self.rng = np.random.default_rng(keys.item())
 
     def _check_wrappers(self, env: Any) -> None:
         """Raise if a wrapper of `env` would mislead the agent."""
@@ -117,9 +123,10 @@ class Agent:
             raise self._not_reset()
         translator = self._translator
         if translator.actions.n_points:
-            action = translator.points_from(self.choose())
-        else:
-            action = translator.actions.checked(self.choose())
+            return self._await(translator.points_from(self.choose()))
+        return self._await(translator.actions.checked(self.choose()))
+
+    def _await(self, action: Any) -> Any:
         if self._awaited is not None:
             self._passed_over += 1
         self._awaited = action
@@ -127,13 +134,18 @@ class Agent:
 
     def update(self, action: Any, reward: float, observation: Any = None, **revealed: Any) -> None:
         """Learn from a round. With no env, pass each field by name, such as `losses=`."""
+        self.learn(self._checked_feedback(action, reward, observation, revealed))
+        self._awaited = None
+
+    def _checked_feedback(
+        self, action: Any, reward: float, observation: Any, revealed: dict[str, Any]
+    ) -> Feedback:
         if self._episode_keys is None:
             raise self._not_reset()
         feedback = self._translator.feedback_from(action, reward, observation, revealed)
         if self._passed_over:
             self._refuse_late_update(action)
-        self.learn(feedback)
-        self._awaited = None
+        return feedback
 
     def _refuse_late_update(self, action: Any) -> None:
         if self._awaited is None or not np.allclose(action, self._awaited, rtol=1e-6, atol=0):

@@ -22,9 +22,9 @@ from bandit_arena.experiments.compare import own_label
 from bandit_arena.experiments.homes import accepts
 from bandit_arena.runner.blame import described, users_line
 from bandit_arena.runner.guarding import exits_caught
-from bandit_arena.runner.players.trained import Trained
+from bandit_arena.runner.players.models.trained import Trained
 from bandit_envs import checks
-from bandit_envs.adversaries import DATA, Adversary, Custom
+from bandit_envs.adversaries import DATA, Adversary, BatchAdversary, Custom
 from bandit_envs.core import Points
 from bandit_envs.inspection.options import constructor_defaults
 from bandit_envs.registry import GAMES
@@ -189,7 +189,7 @@ def users_spec(name: str, options: dict[str, Any]) -> Any:
             return found
         if isinstance(found, Adversary):
             return found.with_options(**options)
-        if not callable(found):
+        if not (callable(found) or isinstance(found, BatchAdversary)):
             raise ValueError(f"{name} takes no options, but got {', '.join(options)}.")
         return Custom(found, **options)
 

@@ -10,11 +10,12 @@ import gymnasium
 import numpy as np
 
 from bandit_agents.agent import Agent, reset_apart
+from bandit_agents.batched.agent import lone_probabilities
 from bandit_agents.compiled import is_reference
 from bandit_arena.experiments.compare import compare, labelled, own_label
 from bandit_arena.experiments.growth import Trap, judge_growth, traps_for
 from bandit_arena.experiments.homes import accepts, home_id
-from bandit_arena.runner.auditing import NotRepeatable
+from bandit_arena.runner.auditing import MIXING, NotRepeatable
 from bandit_arena.runner.blame import described
 from bandit_arena.runner.guarding import TriedToExit, isolated
 from bandit_arena.runner.players.python import rounds_of
@@ -116,6 +117,8 @@ def attempt(name: str, check: Callable[..., str], agent: Agent, game: Any) -> Fi
 def likely_cause(error: Exception, seen: str) -> str:
     if isinstance(error, TriedToExit):
         return "a call to sys.exit or the like. An agent returns, or raises an error."
+    if isinstance(error, NotRepeatable) and MIXING in seen:
+        return "a row of the batch that depends on another."
     if isinstance(error, NotRepeatable):
         return "randomness that does not come from self.rng."
     if isinstance(error, ArithmeticError) or "nan" in seen.lower().split() or "NaN" in seen:
@@ -150,7 +153,7 @@ def actions_of(player: Agent, env: Any, seed: int) -> Iterator[Any]:
     chosen = []
 
     def note(action: Any) -> Any:
-        chosen.append((action, np.copy(distribution(player))))
+        chosen.append((action, np.copy(lone_probabilities(player))))
         return action
 
     observation, _ = env.reset(seed=0)
@@ -213,11 +216,6 @@ def generators(player: Agent, env: Any, seed: int) -> dict[str, bytes]:
     reset_apart(player, env, seed)
     kinds = np.random.Generator | np.random.RandomState | random.Random
     return {name: pickle.dumps(one) for name, one in vars(player).items() if isinstance(one, kinds)}
-
-
-def distribution(player: Agent) -> Any:
-    p = getattr(player, "probabilities", None)
-    return p() if callable(p) else p
 
 
 def check_probabilities(agent: Agent, env: Any) -> str:

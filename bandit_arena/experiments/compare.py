@@ -9,7 +9,7 @@ from bandit_arena.output.results import Results
 from bandit_arena.runner.gathering import Folder, Seeds, play_all
 from bandit_arena.runner.guarding import exits_caught
 from bandit_arena.runner.players.kinds import player_for
-from bandit_arena.runner.players.trained import Trained
+from bandit_arena.runner.players.models.trained import Trained
 from bandit_arena.runner.scored_game import ScoredGame
 from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.text import inert, safe_repr

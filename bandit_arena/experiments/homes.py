@@ -7,7 +7,7 @@ import gymnasium
 
 from bandit_agents.agent import reset_apart
 from bandit_arena.runner.guarding import isolated
-from bandit_arena.runner.players.trained import Trained
+from bandit_arena.runner.players.models.trained import Trained
 from bandit_arena.runner.scored_game import ScoredGame, remade
 from bandit_envs.feedback.base import MODELS
 from bandit_envs.isolation.snapshot import Snapshot

@@ -11,6 +11,12 @@ from bandit_arena.runner.players.recording import Piece
 from bandit_arena.runner.tasks import Task
 from bandit_envs.arrays import Floats
 
+MIXING = (
+    "mixes the runs of a batch: by a min, max, sum or mean with no axis=1, by a draw or a loop "
+    "that depends on any() or all() of the runs, or by a generator other than self.rng. Work on "
+    "each row by itself, always draw, and select with np.where."
+)
+
 
 class NotRepeatable(ValueError):
     """The runs depend on something besides their seeds, or do not depend on their seeds."""
@@ -39,6 +45,8 @@ def suspects(player: Player) -> list[str]:
 
 def unrepeatable(player: Player, seed: int, round: int) -> NotRepeatable:
     culprits = " or ".join(suspects(player)).replace(" or The ", " or the ")
+    if player.shares_rows:
+        culprits += f" probably {MIXING} Otherwise it"
     return NotRepeatable(
         f"Seed {seed} was played twice, and the two runs differed by round {round}. {culprits} "
         "depends on something besides the seed: the clock, the system's randomness, or state that "

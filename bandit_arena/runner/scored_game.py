@@ -13,6 +13,7 @@ from bandit_envs.arrays import Ints
 from bandit_envs.engine import Program
 from bandit_envs.envs.single import GameEnv, game_of
 from bandit_envs.game.batch import GameBatch
+from bandit_envs.isolation.rows import rows_for
 from bandit_envs.isolation.snapshot import Snapshot
 from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.regret.ledger import Ledger
@@ -86,6 +87,20 @@ class ScoredGame:
             if isinstance(wrapper, RegretWrapper):
                 parts += wrapper._books or ()
         return parts if isinstance(self.spec.adversary, Custom) else [*parts, self.spec]
+
+    @property
+    def adversarys_rows(self) -> int:
+        """How many runs a `BatchAdversary` deals to at once, or 0 for any other adversary."""
+        adversary = self.spec.adversary
+        if isinstance(adversary, Custom) and adversary.batched:
+            return rows_for(adversary.holder, self.rules.size)
+        return 0
+
+    def pad_adversary(self, env: Any) -> None:
+        """Give a `BatchAdversary` all its rows, in a batch's own copy of the env."""
+        adversary = game_of(env).adversary
+        if isinstance(adversary, Custom):
+            adversary.rows = self.adversarys_rows
 
     def tracked(self, env: Any, probabilities: Probabilities = None) -> RegretWrapper:
         """Make a run's own copy of the env have one `RegretWrapper`: outermost, of this kind."""

@@ -42,7 +42,32 @@ def perform(task: Task, progress: Progress) -> Outcome:
     except Stopped:
         return Outcome([])
     except Exception as error:
+        if player.shares_rows and len(task.seeds) > 1:
+            return first_to_fail(task, error, progress)
         return failed(player, error, task.seeds[0], progress.round)
+
+
+def first_to_fail(task: Task, error: Exception, progress: Progress) -> Outcome:
+    """An error in a batch does not say whose row it came from, so halve the seeds until it does."""
+    round = progress.round
+    seeds = task.seeds
+    shortened = task._replace(rounds=min(round + 1, task.rounds))
+    while len(seeds) > 1:
+        half = seeds[: len(seeds) // 2]
+        seeds = half if raises(shortened._replace(seeds=half), progress) else seeds[len(half) :]
+    alone = perform(shortened._replace(seeds=seeds), progress)
+    if alone.failure:
+        return alone
+    error.add_note("It came in a batch and not on one seed alone, so the code may mix the runs.")
+    return failed(task.player, error, task.seeds[0], round)
+
+
+def raises(task: Task, progress: Progress) -> bool:
+    try:
+        task.player.play(task.seeds, task.rounds, progress, task.replay)
+    except Exception:
+        return True
+    return False
 
 
 def tasks_for(player: Player, seeds: list[int], shares: int) -> list[Task]:

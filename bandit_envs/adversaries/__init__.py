@@ -5,6 +5,7 @@ from typing import Any
 from bandit_envs import checks
 from bandit_envs.adversaries.arms import adaptive, bernoulli, killers
 from bandit_envs.adversaries.base import NAMED, Adversary
+from bandit_envs.adversaries.batch import BatchAdversary
 from bandit_envs.adversaries.convex import chase, fixed, moving
 from bandit_envs.adversaries.custom import Custom
 from bandit_envs.adversaries.recorded.portfolio import Portfolio
@@ -17,11 +18,11 @@ SHIPPED = tuple(NAMED)  # without any that other code adds later
 
 
 def make_adversary(spec: Any, convex: bool) -> Adversary:
-    if isinstance(spec, type) and issubclass(spec, Adversary):
+    if isinstance(spec, type) and issubclass(spec, Adversary | BatchAdversary):
         spec = spec()
     if isinstance(spec, Adversary):
         adversary = spec
-    elif callable(spec):
+    elif callable(spec) or isinstance(spec, BatchAdversary):
         adversary = Custom(spec)
     elif isinstance(spec, str | dict):
         options = dict(spec) if isinstance(spec, dict) else {"name": spec}

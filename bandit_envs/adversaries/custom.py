@@ -3,13 +3,13 @@
 import copy
 import functools
 import inspect
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.adversaries.base import Adversary, AdversaryStages
+from bandit_envs.adversaries.batch import BatchAdversary, BatchRuns
 from bandit_envs.adversaries.calls import Call, call_for_means, call_to_deal, parameters_of
 from bandit_envs.adversaries.runs import AdversaryRuns
 from bandit_envs.arrays import Keys
@@ -39,7 +39,7 @@ class Custom(Adversary):
     declare other bounds or the means, or to set options.
 
     Args:
-        deal: The function, or a callable object. Each run plays its own copy of any state.
+        deal: The function, a callable object or a `BatchAdversary`. Each run has its own state.
         means: For pseudo-regret: a number for each arm; a function `means(t)`, which may also name
             `rules` and the options; or the name of the object's attribute or method.
         keywords: Any of the `Rules` fields `loss_bounds`, `lipschitz`, `gradient_bounds`,
@@ -49,12 +49,17 @@ class Custom(Adversary):
 
     convex = True
     in_any_units = True
+    rows = 1  # that a `BatchAdversary` is filled up to
 
-    def __init__(self, deal: Callable[..., Any], *, means: Any = None, **keywords: Any) -> None:
+    def __init__(self, deal: Any, *, means: Any = None, **keywords: Any) -> None:
         self.keywords: dict[str, Any] = {}  # the options that go to each call
         if isinstance(deal, functools.partial):
             self.keywords = dict(deal.keywords)
             deal = functools.partial(deal.func, *deal.args) if deal.args else deal.func
+        if isinstance(deal, BatchAdversary):
+            if means is None and inspect.isroutine(getattr(type(deal), "means", None)):
+                means = "means"
+            deal = deal.deal
         self.deal = deal
         self.means = means
         if inspect.ismethod(means) and means.__self__ is self.holder:
@@ -94,7 +99,12 @@ class Custom(Adversary):
         self.keywords = self.keywords | {
             name: value for name, value in changes.items() if name not in of_object
         }
-        self.deal_call = call_to_deal(self.deal, self.keywords, self.name)
+        if not self.batched:
+            self.deal_call = call_to_deal(self.deal, self.keywords, self.name)
+        elif self.keywords:
+            raise ValueError(f"{self.name} takes its options in __init__, and not in deal.")
+        else:
+            self.deal_call = Call(self.deal, ("t",))
         self.means_call: Call | None = None
         if self.means is None:
             return
@@ -110,6 +120,10 @@ class Custom(Adversary):
         """The object that deals, or None for a function."""
         holder = getattr(self.deal, "__self__", self.deal)
         return None if is_code(holder) or isinstance(holder, functools.partial) else holder
+
+    @property
+    def batched(self) -> bool:
+        return isinstance(self.holder, BatchAdversary)
 
     def object_options(self) -> dict[str, Any]:
         return {} if self.holder is None else stored_arguments(self.holder)
@@ -150,19 +164,30 @@ class Custom(Adversary):
 
     @property
     def adaptive(self) -> bool:
-        return self.deal_call.takes("actions")
+        return hasattr(self.holder, "watch") if self.batched else self.deal_call.takes("actions")
 
     def declare(self, rules: Rules) -> dict[str, Any]:
-        return self.bounds
+        if not self.batched:
+            return self.bounds
+        if rules.convex:
+            raise ValueError(
+                f"{self} is a BatchAdversary, which plays only games of arms. In a convex game, "
+                "write f(t, rng), which returns one run's loss as a function of the point."
+            )
+        return {"loss_bounds": self.holder.loss_bounds} | self.bounds
 
     def stages(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
-        return AdversaryRuns(self.deal_call, self.means_call, rules, keys, action).stages(dealt)
+        given = self.deal_call, self.means_call, rules, keys, action
+        runs = BatchRuns(*given, self.rows) if self.batched else AdversaryRuns(*given)
+        return runs.stages(dealt)
 
     def to_dict(self) -> dict[str, Any]:
         raise ValueError(f"The adversary {self} is Python code, which has no JSON form.")
 
     @property
     def name(self) -> str:
+        if self.batched:
+            return type(self.holder).__name__
         deal = self.deal.func if isinstance(self.deal, functools.partial) else self.deal
         return str(getattr(deal, "__name__", type(deal).__name__))
 

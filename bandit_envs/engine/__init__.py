@@ -21,6 +21,7 @@ from bandit_envs.engine.randomness import (
     normals,
     seed_keys,
     stream,
+    try_gamma,
     uniform,
     uniforms,
 )

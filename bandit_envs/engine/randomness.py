@@ -77,6 +77,15 @@ def normals(key: Any, counter: int) -> tuple[float, float]:
 
 
 @kernel
+def try_gamma(shape: float, normal: float, slack: float) -> float:
+    """One try at a Gamma(shape) draw by Marsaglia and Tsang's method; negative if rejected."""
+    d = shape - 1 / 3
+    root = 1 + normal / math.sqrt(9 * d)
+    v = max(root * root * root, 1e-300)
+    return d * v if -slack < normal * normal / 2 + d * (1 - v + log(v)) else -1.0
+
+
+@kernel
 def draw_normals(keys: Keys, t: int, out: Floats) -> None:
     """Fill `out`, of shape (n, runs), with the standard normals of round t."""
     n, runs = out.shape

@@ -10,7 +10,7 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from bandit_envs import checks
-from bandit_envs.arrays import Floats
+from bandit_envs.arrays import Floats, as_numpy
 from bandit_envs.envs.episode import Episode
 from bandit_envs.envs.single import game_of
 from bandit_envs.envs.vector import VectorStep, add_info, vector_game_of
@@ -109,7 +109,10 @@ class RegretWrapper(Copyable, gymnasium.Wrapper[Any, Any, Any, Any], RecordConst
         episode, ledger = self._books  # type: ignore[misc]
         if self.probabilities is not None:
             mixture = ledger.mixture.probabilities[:, 0]
-            mixture[:] = checks.distribution("probabilities()", self.probabilities(), mixture.shape)
+            offered = as_numpy(self.probabilities())
+            if offered.shape == (1, len(mixture)):  # a BatchAgent's, in its batch of one
+                offered = offered[0]
+            mixture[:] = checks.distribution("probabilities()", offered, mixture.shape)
         result = self.env.step(action)
         if result[2] or result[3]:
             figures = ledger.figures(episode.round)

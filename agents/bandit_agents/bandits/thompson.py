@@ -1,13 +1,12 @@
 """Thompson sampling with Beta posteriors."""
 
-import math
 from typing import Any, NamedTuple
 
 from bandit_agents.compiled import CompiledAgent, Kernels, plain_rule, reference
 from bandit_agents.steps import Scores, n_runs, pick_least, pulled, scaled_loss
 from bandit_envs.arrays import Floats, filled
 from bandit_envs.core import PlayerView
-from bandit_envs.engine import derive, exponential, kernel, log, normals, uniform
+from bandit_envs.engine import derive, exponential, kernel, normals, try_gamma, uniform
 from bandit_envs.rules import Rules
 
 
@@ -46,15 +45,6 @@ def learn(t: int, belief: Posterior, view: PlayerView) -> None:
         one = uniform(view.keys[run], t * (len(belief.ones) + 1)) < scaled_loss(view, run)
         belief.ones[arm, run] += one
         belief.noughts[arm, run] += 1 - one
-
-
-@kernel
-def try_gamma(shape: float, normal: float, slack: float) -> float:
-    """One try at a Gamma(shape) draw by Marsaglia and Tsang's method; negative if rejected."""
-    d = shape - 1 / 3
-    root = 1 + normal / math.sqrt(9 * d)
-    v = max(root * root * root, 1e-300)
-    return d * v if -slack < normal * normal / 2 + d * (1 - v + log(v)) else -1.0
 
 
 @kernel

@@ -11,9 +11,8 @@ from bandit_arena.experiments.search.candidates import Family, Spec, built_in, i
 from bandit_arena.experiments.search.trials import Budget, Contender, Effort, Trials
 from bandit_arena.output.results import Results
 from bandit_arena.output.statistics import mean_interval
-from bandit_arena.runner.players.model import ModelPlayer
+from bandit_arena.runner.players.models.trained import Trained
 from bandit_arena.runner.players.player import Player
-from bandit_arena.runner.players.trained import Trained
 from bandit_envs import checks
 
 FINALISTS = 6
@@ -80,7 +79,7 @@ def find_worst_case(
         seed: Fixes the search, and the seeds that it plays.
         phases: How many phases an evolved adversary has.
         candidates: About how many to evolve, or fewer on more seeds if regret is noisy. By default
-            1,500 for a compiled agent, and from 150 to 600 for an SB3 model or plain Python.
+            1,500 for a compiled agent, and from 150 to 600 for any other.
         fresh_seeds: How many unseen seeds score the winner. By default, more if regret is noisy.
         family: What to evolve: "phases" on arms; "linear" or "quadratic" in a convex game.
         workers: How many cores to use.
@@ -128,7 +127,7 @@ def family_for(trials: Trials, name: str | None, phases: int) -> Family:
 def effort_for(player: Player, candidates: int | None) -> Effort:
     if player.threaded:
         effort = Effort(64, 1500, evolution_runs=48_000, race_runs=24_000, scoring_runs=4000)
-    elif isinstance(player, ModelPlayer):
+    elif player.shares_rows:
         effort = Effort(128, 150, evolution_runs=9600, race_runs=6000, scoring_runs=1024)
     else:  # plain Python, for which short games leave room for more runs
         scale = int(np.clip(10_000 // player.scored.rounds, 1, 4))

@@ -3,11 +3,12 @@
 from typing import Any
 
 from bandit_agents.compiled import is_reference
+from bandit_arena.runner.players.batch import BatchPlayer, KernelsOnRows, plays_in_rows
 from bandit_arena.runner.players.kernels import KernelPlayer
-from bandit_arena.runner.players.model import ModelPlayer
+from bandit_arena.runner.players.models.model import ModelPlayer
+from bandit_arena.runner.players.models.trained import Trained
 from bandit_arena.runner.players.player import Player
 from bandit_arena.runner.players.python import PythonPlayer
-from bandit_arena.runner.players.trained import Trained
 from bandit_arena.runner.scored_game import ScoredGame
 from bandit_envs.feedback.base import MODELS
 
@@ -15,6 +16,8 @@ from bandit_envs.feedback.base import MODELS
 def player_for(label: str, agent: Any, scored: ScoredGame) -> Player:
     if isinstance(agent, Trained):
         return ModelPlayer(label, agent.fitted(scored), scored)
+    if scored.plain and plays_in_rows(agent):
+        return BatchPlayer(label, agent, scored)
     if not is_reference(agent):
         return PythonPlayer(label, agent, scored)
     rules = agent.check_game(scored.rules)
@@ -25,4 +28,6 @@ def player_for(label: str, agent: Any, scored: ScoredGame) -> Player:
     # Kernels read the game's own arrays, in which they expect just their own fields.
     fields = MODELS[agent.feedback_needed(rules)].revealed()
     batched = scored.plain and fields in ([], rules.model.revealed())
+    if batched and scored.adversarys_rows:
+        return KernelsOnRows(label, agent, scored)
     return (KernelPlayer if batched else PythonPlayer)(label, agent, scored)

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import threading
 from collections.abc import Collection
-from typing import Any
+from typing import Any, ClassVar
 
 import cloudpickle
 
@@ -38,6 +38,7 @@ class Player:
     agent: Any
     scored: ScoredGame
     audited_seeds: Collection[int] = ()  # in whose runs its generators are followed
+    shares_rows: ClassVar[bool] = False  # whether a user's code is handed several runs at once
 
     @property
     def threaded(self) -> bool:

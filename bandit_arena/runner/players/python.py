@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bandit_agents.agent import Agent, reset_apart
+from bandit_agents.batched.agent import BatchAgent, lone_probabilities
 from bandit_agents.bound import Bound
 from bandit_agents.compiled import CompiledAgent, is_reference
 from bandit_agents.options import settings
@@ -76,6 +77,8 @@ class PythonPlayer(Player):
                 recording.note_reward(reward)
             if t % ledger.stride == 0 and n_arms <= MAX_FOLLOWED_ARMS:
                 probabilities: Any = getattr(agent, "probabilities", None)
+                if isinstance(agent, BatchAgent):
+                    probabilities = lone_probabilities(agent)
                 if np.shape(probabilities) == (n_arms,):
                     recording.probabilities.append(np.array(probabilities))
             if t == last_round:
@@ -115,10 +118,14 @@ class Draws:
 
 
 def mixture_of(agent: Agent) -> Any:
-    probabilities = getattr(agent, "probabilities", None)
+    probabilities = lone_probabilities(agent)
     if probabilities is None:
-        raise ValueError(f"Mixture regret needs {agent}.probabilities. Use kind='realised'.")
-    return probabilities() if callable(probabilities) else probabilities
+        raise no_mixture(agent)
+    return probabilities
+
+
+def no_mixture(agent: Agent) -> ValueError:
+    return ValueError(f"Mixture regret needs {agent}.probabilities. Use kind='realised'.")
 
 
 def check_length(played: int, rounds: int) -> None:

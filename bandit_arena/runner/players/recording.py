@@ -50,6 +50,7 @@ class Recording:
         self.projected = np.zeros(len(seeds), np.int64)
         self.probabilities: Any = []
         self.drawn_from: list[str] | None = None
+        self.digits = 0  # a checksum of the first run's probabilities, where a player keeps one
 
     @classmethod
     def attached(cls, seeds: list[int], episode: Episode, ledger: Ledger) -> "Recording":

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from bandit_arena.runner.guarding import isolated, players_key
+from bandit_arena.runner.players.models.trained import Trained
 from bandit_arena.runner.players.player import Player, Progress
 from bandit_arena.runner.players.python import check_length
 from bandit_arena.runner.players.recording import Recording
-from bandit_arena.runner.players.trained import Trained
 from bandit_arena.runner.scored_game import ScoredGame
 from bandit_envs.engine import Stream, seed_keys, stream
 from bandit_envs.envs.episode import Episode
@@ -29,6 +29,8 @@ Predict = Callable[[int, Any, Any, Any], tuple[Any, Any]]
 
 
 class ModelPlayer(Player):
+    shares_rows = True
+
     def unchanging(self) -> list[Any]:
         """An SB3 model holds its envs and buffers, which are dear to copy."""
         model = [self.agent.model] if self.agent.is_sb3 else []
@@ -38,7 +40,7 @@ class ModelPlayer(Player):
         return False  # PyTorch has threads of its own
 
     def batch_width(self, runs: int, shares: int) -> int:
-        return MODEL_RUNS
+        return min(MODEL_RUNS, self.scored.adversarys_rows or MODEL_RUNS)
 
     def replayed_rounds(self, n_seeds: int) -> int:
         return 2**10  # one seed costs as much as a batch
@@ -63,6 +65,7 @@ class ModelPlayer(Player):
             predictor(own.roots[0], seeds, padded) as predict,
         ):
             trained, env = own.roots[:2]
+            self.scored.pad_adversary(env)
             untouched = states_of(own.generators)
             native = self.scored.plain and (
                 trained.wrapper is None or trained.wrapper in VECTOR_TWINS
@@ -92,7 +95,7 @@ def predictor(trained: Trained, seeds: list[int], padded: Any) -> Iterator[Predi
             observations, state=state, episode_start=starts, deterministic=trained.deterministic
         )
         return
-    from bandit_arena.runner.players.sampling import Sampler  # it imports PyTorch
+    from bandit_arena.runner.players.models.sampling import Sampler  # it imports PyTorch
 
     keys = stream(seed_keys(seeds), Stream.AGENT)[padded]
     sampler = Sampler(trained.model, keys, trained.deterministic)

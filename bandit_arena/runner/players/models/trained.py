@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bandit_arena.runner.guarding import isolated
-from bandit_arena.runner.players.loading import load_model, load_normaliser
+from bandit_arena.runner.players.models.loading import load_model, load_normaliser
 from bandit_arena.runner.scored_game import ScoredGame
 from bandit_envs.isolation.snapshot import Snapshot
 from bandit_envs.wrappers.statistics import ArmStatistics, PointStatistics

@@ -1,0 +1,1 @@
+"""Agents that play many runs in one call."""

@@ -1,0 +1,1 @@
+"""Trained models: those of Stable-Baselines3, PyTorch modules and plain functions."""
