@@ -35,7 +35,7 @@ def compare(
     `results.failures` with a warning, and the others go on; if they all fail, the error is raised.
 
     Args:
-        agents: A list of agents or SB3 models, or a dict from label to agent.
+        agents: A list of agents, SB3 models or `Trained` policies, or a dict from label to agent.
         env: An id, or an env, whose wrappers are honoured.
         seeds: A count n for the seeds 0 to n - 1, or the seeds themselves.
         kind, switches: The kind of regret, as in `RegretWrapper`.
@@ -61,7 +61,10 @@ def labelled(agents: Agents) -> dict[str, Any]:
         if isinstance(given, type):
             raise TypeError(f"Pass an agent, not its class: {given.__name__}() with brackets.")
         if not isinstance(given, Agent | Trained) and not hasattr(given, "predict"):
-            raise TypeError(f"{given!r} is not an agent. Subclass bandit_agents.Agent.")
+            raise TypeError(
+                f"{given!r} is not an agent. Subclass bandit_agents.Agent, or pass a policy as "
+                "Trained(function_or_module)."
+            )
         agent = given.agent if isinstance(given, AgentPolicy) else given
         if not isinstance(agent, Agent | Trained):
             agent = Trained(agent)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bandit_arena.runner.guarding import isolated, players_key
+from bandit_arena.runner.players.models.function import FunctionPolicy, Prediction
 from bandit_arena.runner.players.models.trained import Trained
 from bandit_arena.runner.players.player import Player, Progress
 from bandit_arena.runner.players.python import check_length
@@ -19,13 +20,14 @@ from bandit_envs.inspection.fingerprint import fingerprint
 from bandit_envs.inspection.generators import states_of
 from bandit_envs.isolation.isolated import Isolated
 from bandit_envs.isolation.snapshot import Snapshot
+from bandit_envs.rules import Rules
 from bandit_envs.wrappers.regret import open_ledger
 from bandit_envs.wrappers.statistics import VECTOR_TWINS
 
 # Every batch is filled up to this many rows, since a network's last digits depend on its shape.
 MODEL_RUNS = 128
 
-Predict = Callable[[int, Any, Any, Any], tuple[Any, Any]]
+Predict = Callable[[int, Any, Any, Any], Prediction]
 
 
 class ModelPlayer(Player):
@@ -62,7 +64,7 @@ class ModelPlayer(Player):
         padded = np.arange(rows) % len(seeds)
         with (
             isolated(self.snapshot, seeds[0]) as own,
-            predictor(own.roots[0], seeds, padded) as predict,
+            predictor(own.roots[0], self.scored.rules, seeds, padded) as predict,
         ):
             trained, env = own.roots[:2]
             self.scored.pad_adversary(env)
@@ -81,7 +83,11 @@ class ModelPlayer(Player):
                 observations = games.observations[padded]
                 if trained.normalize is not None:
                     observations = trained.normalize.normalize_obs(observations)
-                actions, state = predict(t, observations, state, np.full(rows, t == 0))
+                actions, state, mixtures = predict(t, observations, state, np.full(rows, t == 0))
+                if self.scored.kind.name == "mixture":
+                    if mixtures is None:
+                        raise trained.no_mixture()
+                    games.offer(mixtures[: len(seeds)])
                 games.step(np.asarray(actions)[: len(seeds)])
                 if rows > 1 and t in (0, rounds - 1) and states_of(own.generators) != untouched:
                     return []
@@ -89,18 +95,24 @@ class ModelPlayer(Player):
 
 
 @contextlib.contextmanager
-def predictor(trained: Trained, seeds: list[int], padded: Any) -> Iterator[Predict]:
-    if not trained.is_sb3:
-        yield lambda t, observations, state, starts: trained.model.predict(
-            observations, state=state, episode_start=starts, deterministic=trained.deterministic
-        )
-        return
-    from bandit_arena.runner.players.models.sampling import Sampler  # it imports PyTorch
-
+def predictor(trained: Trained, rules: Rules, seeds: list[int], padded: Any) -> Iterator[Predict]:
     keys = stream(seed_keys(seeds), Stream.AGENT)[padded]
-    sampler = Sampler(trained.model, keys, trained.deterministic)
-    with sampler.installed():
-        yield sampler.predict
+    if trained.is_function:
+        policy = FunctionPolicy(trained.model, rules, keys, trained.deterministic)
+        with policy.installed():
+            yield policy.predict
+    elif trained.is_sb3:
+        from bandit_arena.runner.players.models.sampling import Sampler  # it imports PyTorch
+
+        sampler = Sampler(trained.model, keys, trained.deterministic)
+        with sampler.installed():
+            yield lambda *given: Prediction(*sampler.predict(*given))
+    else:
+        yield lambda t, observations, state, starts: Prediction(
+            *trained.model.predict(
+                observations, state=state, episode_start=starts, deterministic=trained.deterministic
+            )
+        )
 
 
 class NativeGames:
@@ -117,6 +129,9 @@ class NativeGames:
     def look(self) -> None:
         screen = self.episode.observed.values
         self.observations = self.memory.see(screen) if self.memory else screen
+
+    def offer(self, mixtures: Any) -> None:
+        self.recording.ledger.mixture.probabilities[:] = mixtures.T
 
     def step(self, actions: Any) -> None:
         shape = self.episode.actions.shape
@@ -139,6 +154,10 @@ class WrappedGames:
         self.runs = [WrappedGame(snapshot.copy(players_key(one)), scored, one) for one in seeds]
         self.observations = np.array([run.observation for run in self.runs])
 
+    def offer(self, mixtures: Any) -> None:
+        for run, mixture in zip(self.runs, mixtures, strict=True):
+            run.mixture = mixture
+
     def step(self, actions: Any) -> None:
         for run, action in zip(self.runs, actions, strict=True):
             run.own.call(run.step, action)
@@ -153,8 +172,9 @@ class WrappedGames:
 class WrappedGame:
     def __init__(self, own: Isolated, scored: ScoredGame, seed: int) -> None:
         self.own = own
+        self.mixture = None  # the distribution of the coming action
         with own as (trained, env, *_):
-            tracked = scored.tracked(env)
+            tracked = scored.tracked(env, lambda: self.mixture)
             self.env = trained.wrapper(tracked) if trained.wrapper else tracked
             self.observation, _ = self.env.reset(seed=seed)
         self.episode, ledger = tracked.books()

@@ -1,6 +1,8 @@
 """A trained model, with all that is needed to show it the game as it saw it in training."""
 
 import dataclasses
+import functools
+import inspect
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from bandit_arena.runner.guarding import isolated
+from bandit_arena.runner.players.models.function import is_module
 from bandit_arena.runner.players.models.loading import load_model, load_normaliser
 from bandit_arena.runner.scored_game import ScoredGame
 from bandit_envs.isolation.snapshot import Snapshot
@@ -17,12 +20,14 @@ from bandit_envs.wrappers.statistics import ArmStatistics, PointStatistics
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Trained:
-    """A model with SB3's `predict`, as an entry in `compare`.
+    """A trained policy, as an entry in `compare`.
 
     Attributes:
-        model: The model. A bare one in `compare` gets the defaults below.
+        model: A model with SB3's `predict`; a bare one in `compare` gets the defaults below. Or a
+            function or a PyTorch module, from a batch of observations to a row for each: an integer
+            arm, the arms' probabilities, or a point.
         wrapper: The observation wrapper that it was trained with. By default none, `ArmStatistics`
-            or `PointStatistics`: whichever gives the model's observation space.
+            or `PointStatistics`: whichever gives the model's observation space, if it has one.
         deterministic: Whether to take the likeliest action rather than sample.
         normalize: The `VecNormalize` that it was trained under, or the file that its `save` wrote.
             By default, that of the model's own env.
@@ -34,6 +39,11 @@ class Trained:
     normalize: Any = None
 
     def __post_init__(self) -> None:
+        if isinstance(self.model, type) or not (self.is_function or hasattr(self.model, "predict")):
+            raise TypeError(
+                "Trained takes a function, a PyTorch module or an SB3 model, but got "
+                f"{self.model!r}. For a file that SB3 saved, use Trained.load(path)."
+            )
         normaliser = self.normalize
         if isinstance(normaliser, str | os.PathLike):
             normaliser = load_normaliser(Path(normaliser))
@@ -56,10 +66,20 @@ class Trained:
     def is_sb3(self) -> bool:
         return hasattr(self.model, "get_vec_normalize_env")
 
+    @property
+    def is_function(self) -> bool:
+        """Whether it is called. A module may have a `predict` of its own that is not SB3's."""
+        predict = getattr(self.model, "predict", None)
+        parameters = inspect.signature(predict).parameters if callable(predict) else {}
+        return callable(self.model) and "episode_start" not in parameters
+
+    def no_mixture(self) -> ValueError:
+        return ValueError(f"Mixture regret needs a distribution, and {self} gives only actions.")
+
     def fitted(self, scored: ScoredGame) -> "Trained":
         """This entry with its wrapper settled, or an error if the model does not fit the game."""
-        if scored.kind.name == "mixture":
-            raise ValueError(f"Mixture regret needs a distribution, and {self} gives only actions.")
+        if scored.kind.name == "mixture" and not self.is_function:
+            raise self.no_mixture()
         self.check_normaliser()
         return dataclasses.replace(self, wrapper=self.wrapper_for(scored))
 
@@ -102,13 +122,17 @@ class Trained:
         if self.is_sb3:
             noise = [getattr(model, name, None) for name in ("exploration_rate", "sde_sample_freq")]
             model = type(model), model.policy_kwargs, model.policy.state_dict(), noise
+        elif is_module(model):  # pickle cannot see the weights of a scripted one
+            model = model, model.state_dict()
         scaling = [
             getattr(self.normalize, name, None) for name in ("obs_rms", "clip_obs", "epsilon")
         ]
         return model, scaling, self.wrapper, self.deterministic
 
     def __repr__(self) -> str:
-        return type(self.model).__name__
+        model = self.model.func if isinstance(self.model, functools.partial) else self.model
+        name = str(getattr(model, "__name__", type(model).__name__))
+        return "policy" if name == "<lambda>" else name
 
 
 def fits(space: Any, wanted: Any) -> bool:
