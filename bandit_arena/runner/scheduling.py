@@ -11,6 +11,7 @@ from typing import Any
 
 import joblib
 
+from bandit_arena.runner.players.pace import Pace
 from bandit_arena.runner.players.player import Player, Progress
 from bandit_arena.runner.tasks import Outcome, Task, perform, perform_remotely
 from bandit_envs.lazy import extra
@@ -32,6 +33,7 @@ class Schedule:
         self.failed: set[Player] = set()
         self.running: dict[Progress, Task] = {}
         self.finished_work = 0
+        self.pace = Pace(tasks, workers)
 
     def run(self, scheduler: str | None) -> None:
         with self.progress_bar(), cluster(scheduler):
@@ -46,13 +48,16 @@ class Schedule:
             return Outcome([])
         progress = Progress(self.stop)
         self.running[progress] = task
+        self.pace.begin(task, progress, time.perf_counter())
         try:
             return perform(task, progress)
         finally:
+            self.pace.end(task, time.perf_counter())
             del self.running[progress]
 
     def finish(self, task: Task, outcome: Outcome) -> None:
         self.finished_work += task.work
+        self.pace.finish(task, failed=bool(outcome.failure))
         if outcome.failure:
             self.failed.add(task.player)
         self._finish(task, outcome)
@@ -140,6 +145,8 @@ class Schedule:
                     for progress, task in self.running.copy().items()
                 )
                 shown.update(bar, completed=self.finished_work + begun)
+                if advice := self.pace.advice(time.perf_counter()):
+                    console.print(advice, markup=False, highlight=False)
 
 
 @contextlib.contextmanager

@@ -50,6 +50,11 @@ class Player:
         """Whether the agent's own code could make a run depend on more than its seed."""
         return True
 
+    @property
+    def uncompiled(self) -> str:
+        """The plain Python of a user's that `@jit` could speed up, by name, or "" if none."""
+        return ""
+
     @functools.cached_property
     def snapshot(self) -> Snapshot:
         """The agent and the env, of which each run gets its own copy."""

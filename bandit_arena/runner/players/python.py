@@ -14,6 +14,7 @@ from bandit_agents.options import settings
 from bandit_arena.runner.guarding import exits_caught, isolated
 from bandit_arena.runner.players.player import Player, Progress
 from bandit_arena.runner.players.recording import Recording
+from bandit_envs.adversaries.custom import Custom
 from bandit_envs.inspection.fingerprint import fingerprint
 from bandit_envs.inspection.generators import states_of
 from bandit_envs.isolation.snapshot import Snapshot
@@ -31,6 +32,18 @@ class PythonPlayer(Player):
     @property
     def is_users(self) -> bool:
         return not is_reference(self.agent)
+
+    @property
+    def uncompiled(self) -> str:
+        if not self.scored.plain:  # wrappers keep the whole loop in Python
+            return ""
+        if not isinstance(self.agent, BatchAgent | CompiledAgent):
+            return self.label
+        plain_adversary = not (self.scored.compiled or self.scored.adversarys_rows)
+        adversary = self.scored.spec.adversary
+        if is_reference(self.agent) and plain_adversary and isinstance(adversary, Custom):
+            return f"The adversary {adversary.name}"
+        return ""
 
     def bound(self) -> Bound | None:
         """A theorem is about the agent's own code, on the game as its Rules describe it."""
