@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from bandit_envs.core.domains import Box as Box
     from bandit_envs.core.domains import Simplex as Simplex
     from bandit_envs.rules import Rules as Rules
+    from bandit_envs.translation.errors import JitError as JitError
+    from bandit_envs.translation.marking import jit as jit
     from bandit_envs.wrappers.regret import RegretWrapper as RegretWrapper
     from bandit_envs.wrappers.regret import VectorRegretWrapper as VectorRegretWrapper
     from bandit_envs.wrappers.statistics import ArmStatistics as ArmStatistics
@@ -40,5 +42,7 @@ else:
             ],
             "wrappers.regret": ["RegretWrapper", "VectorRegretWrapper"],
             "rules": ["Rules"],
+            "translation.errors": ["JitError"],
+            "translation.marking": ["jit"],
         },
     )

@@ -22,17 +22,20 @@ from bandit_agents.experts.fixed_share import FixedShare
 from bandit_agents.experts.leader import FollowTheLeader
 from bandit_agents.experts.perturbed_leader import FollowThePerturbedLeader
 from bandit_agents.feedback import Feedback
+from bandit_agents.jitted import agent as _jitted  # which tells `jit` about agents
 from bandit_agents.loading import load_agent
 from bandit_agents.policy import as_policy
 from bandit_agents.uniform import Uniform
 from bandit_envs.rules import Rules
+from bandit_envs.translation.errors import JitError
+from bandit_envs.translation.marking import jit
 
 __all__ = [
     "AGENTS", "BGD", "EG", "EXP3", "EXP3IX", "EXP3P", "EXP3S", "OGD", "UCB1", "AdaHedge",
     "AdaptiveBGD", "Agent", "BatchAgent", "Bound", "EpsilonGreedy", "Feedback", "FixedShare",
     "FollowTheLeader",
-    "FollowThePerturbedLeader", "HazanLevy", "Rules", "SCRiBLe", "ThompsonSampling", "TsallisINF",
-    "TwoPointBGD", "Uniform", "as_policy", "load_agent",
+    "FollowThePerturbedLeader", "HazanLevy", "JitError", "Rules", "SCRiBLe", "ThompsonSampling", "TsallisINF",
+    "TwoPointBGD", "Uniform", "as_policy", "jit", "load_agent",
 ]  # fmt: skip
 
 AGENTS: dict[str, type[Agent]] = {

@@ -29,6 +29,9 @@ class Feedback:
     def __repr__(self) -> str:
         return f"Feedback({vars(self)})"
 
+    def _asdict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
     def _replace(self, **changes: Any) -> "Feedback":
         return Feedback(**vars(self) | changes)
 

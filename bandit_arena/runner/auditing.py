@@ -38,7 +38,7 @@ def parting(player: Player, piece: Piece, trace: Floats) -> int | None:
 def suspects(player: Player) -> list[str]:
     """Whose code is a user's, among the agent, the adversary and the wrappers."""
     names = [player.label] if player.is_users else []
-    if not player.scored.compiled:
+    if player.scored.has_users_adversary:
         names.append(f"The adversary {player.scored.spec.adversary}")
     return names + [f"The wrapper {name}" for name in player.scored.wrapper_names]
 
@@ -57,7 +57,7 @@ def unrepeatable(player: Player, seed: int, round: int) -> NotRepeatable:
 
 def shared_generator(player: Player, pieces: list[Piece]) -> NotRepeatable | None:
     """The error, if the agent draws from a generator that starts alike on every seed."""
-    followed = [set(piece.drawn_from) for piece in pieces if piece.drawn_from is not None]
+    followed = [set(states) for piece in pieces for states in piece.drawn_from]
     if len(followed) < 2 or not set.intersection(*followed):
         return None
     return NotRepeatable(

@@ -44,7 +44,7 @@ class Job:
         self.traces: dict[Player, Floats] = {}
 
     def run(self, audited: bool = True) -> None:
-        users = [player for player in self.players if not player.threaded]
+        users = [player for player in self.players if player.runs_users_code]
         checked = users if audited else []
         for player in checked:
             player.audited_seeds = self.seeds[:AUDITED_SEEDS]

@@ -53,6 +53,7 @@ class ScoredGame:
         self.plain = not self.wrapper_names
         sample = GameBatch(self.spec, np.zeros(1, np.uint64))
         self.compiled = Program(sample.stages).compiled
+        self.has_users_adversary = isinstance(self.spec.adversary, Custom)
         self.checkpoints: Ints = Ledger(sample, kind).checkpoints(self.rounds)
         if self.plain:  # the caller's wrappers may hold open files, which cannot be copied
             self.env = copy.copy(game)

@@ -42,7 +42,7 @@ def perform(task: Task, progress: Progress) -> Outcome:
     except Stopped:
         return Outcome([])
     except Exception as error:
-        if player.shares_rows and len(task.seeds) > 1:
+        if player.runs_users_code and len(task.seeds) > 1:
             return first_to_fail(task, error, progress)
         return failed(player, error, task.seeds[0], progress.round)
 

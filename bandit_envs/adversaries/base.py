@@ -25,6 +25,7 @@ class AdversaryStages(NamedTuple):
     functions: LossFunctions | None = None  # convex losses that are a user's functions
     expect: Sequence[Stage] = ()  # fill `expected` after the round, if a ledger needs it
     mean_functions: LossFunctions | None = None  # the means of `functions`
+    by_hand: Sequence[Stage] = ()  # before `deal`, wherever other code runs between the rounds
 
 
 class Adversary:

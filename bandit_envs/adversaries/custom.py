@@ -11,6 +11,7 @@ from bandit_envs import checks
 from bandit_envs.adversaries.base import Adversary, AdversaryStages
 from bandit_envs.adversaries.batch import BatchAdversary, BatchRuns
 from bandit_envs.adversaries.calls import Call, call_for_means, call_to_deal, parameters_of
+from bandit_envs.adversaries.jitted import JitRuns
 from bandit_envs.adversaries.runs import AdversaryRuns
 from bandit_envs.arrays import Keys
 from bandit_envs.core import Action, Losses
@@ -24,6 +25,7 @@ from bandit_envs.inspection.options import (
 )
 from bandit_envs.isolation.freezing import is_code
 from bandit_envs.rules import Rules
+from bandit_envs.translation.marking import is_jitted, keep_sources
 
 BOUNDS = ("loss_bounds", "lipschitz", "gradient_bounds", "strong_convexity", "smoothness")
 EMPTY = inspect.Parameter.empty
@@ -66,6 +68,7 @@ class Custom(Adversary):
             self.means = means.__name__  # so that it follows the object when that is rebuilt
         self.bounds = {name: keywords[name] for name in BOUNDS if keywords.get(name) is not None}
         self.refuse_double_meanings()
+        keep_sources(deal, (deal, self.means, *self.keywords.values(), *keywords.values()))
         self.set_options({name: value for name, value in keywords.items() if name not in BOUNDS})
 
     def refuse_double_meanings(self) -> None:
@@ -178,8 +181,11 @@ class Custom(Adversary):
 
     def stages(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
         given = self.deal_call, self.means_call, rules, keys, action
-        runs = BatchRuns(*given, self.rows) if self.batched else AdversaryRuns(*given)
-        return runs.stages(dealt)
+        if self.batched:
+            return BatchRuns(*given, self.rows).stages(dealt)
+        if is_jitted(self.deal):
+            return JitRuns(*given, dealt).stages(dealt)
+        return AdversaryRuns(*given).stages(dealt)
 
     def to_dict(self) -> dict[str, Any]:
         raise ValueError(f"The adversary {self} is Python code, which has no JSON form.")

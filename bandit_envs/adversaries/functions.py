@@ -1,7 +1,7 @@
 """Convex losses that are a user's Python functions."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,12 +34,25 @@ class LossFunctions:
 
     def __init__(self, rules: Rules, runs: int) -> None:
         self.rules = rules
+        self.runs = runs
         self.history: list[list[Callable[[Floats], Any]]] = [[] for _ in range(runs)]
         # Where each function was played and what it gave, to notice if it changes afterwards.
         self.seen: list[list[tuple[Floats, float]]] = [[] for _ in range(runs)]
         self.gradients: list[Any] = [None] * runs  # at the points played last
         # About the least that each function could give, which the ledger takes off.
         self.floors: list[list[float]] = [[] for _ in range(runs)]
+
+    def at(self, run: int, rounds: range, w: Floats) -> tuple[Sequence[float], Floats | None]:
+        """Some rounds' losses at w, and the sum of their gradients if they all give one."""
+        history = self.history[run]
+        values, gradients = zip(*(value_and_gradient(history[t], w) for t in rounds), strict=True)
+        if any(gradient is None for gradient in gradients):
+            return values, None
+        return values, gradients[0] if len(rounds) == 1 else np.sum(gradients, 0)
+
+    def one_at(self, run: int, t: int, w: Floats) -> tuple[float, Floats | None]:
+        values, gradient = self.at(run, range(t, t + 1), w)
+        return float(values[0]), gradient
 
     def paying(self, dealt: Losses, view: PlayerView) -> Stage:
         return PythonStage(self.pay, dealt, view)
@@ -63,8 +76,8 @@ class LossFunctions:
         """Fill in the values at the points played, and the floor as the offset."""
         low, high = self.rules.allowed_losses
         diameter = self.rules.known("domain").diameter
-        for run, history in enumerate(self.history):
-            answers = [value_and_gradient(history[t], w) for w in action.points[..., run]]
+        for run in range(self.runs):
+            answers = [self.one_at(run, t, w) for w in action.points[..., run]]
             values = [value for value, _ in answers]
             for value in values:
                 if not low <= value <= high:
@@ -94,15 +107,13 @@ class LossFunctions:
             raise outside("lipschitz", rules, f"round {t} has a slope of {steepest:g}")
         return max(steepest, 0.0)
 
-    def unchanged(self, run: int, rounds: int) -> list[Callable[[Floats], Any]]:
-        """The first `rounds` losses of a run, once each has given its first answer again."""
-        functions = self.history[run][:rounds]
-        for t, (function, (w, value)) in enumerate(zip(functions, self.seen[run], strict=False)):
-            again = value_and_gradient(function, w)[0]
+    def check_unchanged(self, run: int, rounds: int) -> None:
+        """Each of the first `rounds` losses of a run must give its first answer again."""
+        for t, (w, value) in enumerate(self.seen[run][:rounds]):
+            again, _ = self.one_at(run, t, w)
             if abs(again - value) > 1e-9 * self.rules.span:
                 raise ValueError(
                     f"The loss of round {t} gave {value:g} when played and gives {again:g} now, so "
                     "no best point exists. Draw random numbers and copy changing state before "
                     "returning the function, not inside it."
                 )
-        return functions

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandit_envs.arrays import Floats, Ints, zeros
+from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core import Losses
-from bandit_envs.engine import PythonStage, Stage, kernel
+from bandit_envs.engine import Check, Stage, kernel
 from bandit_envs.rules import Rules
 
 FALSE_ALARM = 1e-12  # the chance that a run with honest means is refused
@@ -26,7 +26,6 @@ class Surplus(NamedTuple):
     steps: Floats  # how many terms each sum has
     limit: float  # on the size of a sum, over the root of its steps
     convex: int
-    crossed: Ints  # one number: whether any sum has passed the limit
 
     @classmethod
     def empty(cls, rules: Rules, runs: int) -> "Surplus":
@@ -34,12 +33,12 @@ class Surplus(NamedTuple):
         delta = FALSE_ALARM / (shape[0] * shape[1] * rules.known("horizon"))  # a union bound
         low, high = rules.allowed_losses
         limit = (high - low) * math.sqrt(math.log(2 / delta) / 2)
-        return cls(zeros(*shape), zeros(*shape), limit, int(rules.convex), zeros(1, dtype=np.int64))
+        return cls(zeros(*shape), zeros(*shape), limit, int(rules.convex))
 
 
 def holding_to_means(rules: Rules, dealt: Losses, expected: Losses) -> list[Stage]:
     surplus = Surplus.empty(rules, len(dealt.offset))
-    return [Stage(add_surplus, dealt, expected, surplus), PythonStage(refuse_surplus, surplus)]
+    return [Check(add_surplus, too_much_surplus, dealt, expected, surplus)]
 
 
 @kernel
@@ -57,16 +56,14 @@ def add_surplus(t: int, dealt: Losses, expected: Losses, surplus: Surplus) -> No
                 surplus.steps[which, arm, run] += 1
                 allowed = surplus.limit * math.sqrt(surplus.steps[which, arm, run])
                 if abs(surplus.sums[which, arm, run]) > allowed:
-                    surplus.crossed[0] = 1
+                    raise ValueError
 
 
-def refuse_surplus(t: int, surplus: Surplus) -> None:
-    if not surplus.crossed[0]:
-        return
+def too_much_surplus(t: int, dealt: Losses, expected: Losses, surplus: Surplus) -> ValueError:
     sizes = np.abs(surplus.sums) / np.sqrt(np.maximum(surplus.steps, 1))
     worst = np.unravel_index(sizes.argmax(), sizes.shape)
     where = "at the points played" if surplus.convex else f"of arm {worst[1]}"
-    raise ValueError(
+    return ValueError(
         f"The declared means are not those of the losses. Over {surplus.steps[worst]:.0f} rounds, "
         f"the loss {where} was off its mean by {surplus.sums[worst] / surplus.steps[worst]:+.3g} "
         "on average, which chance cannot explain. Declare each round's mean given the past "

@@ -12,7 +12,7 @@ from bandit_envs.engine.columns import (
 from bandit_envs.engine.compiler import kernel, standalone
 from bandit_envs.engine.locks import Lock
 from bandit_envs.engine.maths import exp, log
-from bandit_envs.engine.program import Program, PythonStage, Stage
+from bandit_envs.engine.program import Check, Program, PythonStage, Stage
 from bandit_envs.engine.randomness import (
     Stream,
     derive,

@@ -25,6 +25,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 JIT = not numba.config.DISABLE_JIT
 # Kernels neither allocate nor raise, so they need no reference counts and no checks on division.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
+RAISING = {"_nrt": True, "boundscheck": True}  # for code that may do both
 SOURCES = [Path(__file__).with_name(name).read_bytes() for name in ("compiler.py", "native.py")]
 CPU = llvmlite.binding.get_host_cpu_name(), llvmlite.binding.get_host_cpu_features().flatten()
 TOOLCHAIN = hashlib.sha256(repr((SOURCES, CPU, numba.__version__, sys.version)).encode()).digest()
@@ -54,12 +55,21 @@ def standalone(function: Function) -> Function:
     return cast(Function, call) if JIT else function
 
 
-def compiled_for(function: Any, signature: Any, nogil: bool = False) -> Any:
+def compiled_for(function: Any, signature: Any, nogil: bool = False, options: Any = OPTIONS) -> Any:
     decorator = functools.partial(numba.njit, signature, nogil=nogil)
-    return cached(decorator, function, fingerprint(function) + str((signature, nogil)))
+    return cached(decorator, function, fingerprint(function) + str((signature, nogil)), options)
 
 
-def cached(decorator: Callable[..., Any], function: Any, code: str) -> Any:
+def with_globals(function: Any, /, **names: Any) -> FunctionType:
+    """Bind names as globals, since Numba would pickle a closure into its cache key."""
+    return FunctionType(function.__code__, {"__name__": function.__module__, **names})
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir(), "bandit-envs")
+
+
+def cached(decorator: Callable[..., Any], function: Any, code: str, options: Any = OPTIONS) -> Any:
     """Compile `function`, or load it from a cache folder of its own. `code` digests all it runs.
 
     Numba's cache misses an edit to a callee, and loads a damaged file. So the folder is named after
@@ -67,11 +77,9 @@ def cached(decorator: Callable[..., Any], function: Any, code: str) -> Any:
     """
     source = Path(function.__code__.co_filename)  # Numba compiles again if this is moved or touched
     settings = numba.config.CPU_NAME, numba.config.CPU_FEATURES, numba.config.BOUNDSCHECK
-    key = repr((code, TOOLCHAIN, settings, source, source.stat().st_mtime_ns))
+    key = repr((code, options, TOOLCHAIN, settings, source, source.stat().st_mtime_ns))
     digest = hashlib.sha256(key.encode()).hexdigest()[:32]
-    home = Path(
-        os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir(), "bandit-envs", digest
-    )
+    home = cache_folder() / digest
     twin = FunctionType(function.__code__, function.__globals__)
     twin.__qualname__ = f"{function.__name__}_{digest}"  # symbols are shared across the process
 
@@ -80,7 +88,7 @@ def cached(decorator: Callable[..., Any], function: Any, code: str) -> Any:
             usual = numba.config.CACHE_DIR
             numba.config.CACHE_DIR = str(folder)
             try:
-                return decorator(cache=True, **OPTIONS)(twin)
+                return decorator(cache=True, **options)(twin)
             finally:
                 numba.config.CACHE_DIR = usual
 
@@ -98,7 +106,7 @@ def cached(decorator: Callable[..., Any], function: Any, code: str) -> Any:
                 draft.rename(home)
             return compiled
     except OSError:  # nothing can be written
-        return decorator(**OPTIONS)(twin)
+        return decorator(**options)(twin)
 
 
 def checksum_of(folder: Path) -> bytes:

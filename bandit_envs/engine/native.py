@@ -7,7 +7,6 @@ rebuilds them from those words, which costs nothing next to a call from Python.
 import functools
 import struct
 from collections.abc import Callable
-from types import FunctionType
 from typing import Any
 
 import numba
@@ -17,16 +16,21 @@ from numba import types
 from numba.extending import intrinsic
 
 from bandit_envs.arrays import Ints
-from bandit_envs.engine.compiler import cached
+from bandit_envs.engine.compiler import RAISING, cached, with_globals
 from bandit_envs.inspection.fingerprint import fingerprint
 
 WORD = ir.IntType(64)
+LOADED: list[Any] = []  # compiled code that is known only by its address, and must stay
+ENTRY = types.void(types.int64, types.int64)
 # A scalar's type, an array's (dtype, ndim, last axis is 1), or a tuple's (class, members).
 Layout = Any
 
 
-def flatten(value: Any, words: list[int]) -> Layout:
-    """Append the words that describe `value`, and return its layout."""
+def flatten(value: Any, words: list[int], one_apart: bool = True) -> Layout:
+    """Append the words that describe `value`, and return its layout.
+
+    With `one_apart`, a batch of one has a layout of its own, and so is compiled apart.
+    """
     if isinstance(value, np.ndarray):
         if not value.flags.c_contiguous or value.itemsize != 8:
             raise TypeError("Kernels take C-contiguous arrays of 64-bit numbers.")
@@ -36,9 +40,9 @@ def flatten(value: Any, words: list[int]) -> Layout:
                 "Pass max_nbytes=None to joblib.Parallel."
             )
         words += (value.ctypes.data, *value.shape)
-        return value.dtype, value.ndim, value.shape[-1] == 1
+        return value.dtype, value.ndim, one_apart and value.shape[-1] == 1
     if isinstance(value, tuple):
-        return type(value), tuple([flatten(member, words) for member in value])
+        return type(value), tuple([flatten(member, words, one_apart) for member in value])
     if isinstance(value, float):
         words += struct.unpack("q", struct.pack("d", value))
         return float
@@ -80,9 +84,8 @@ def rebuild(layout: Layout, next_word: Callable[[], Any], context: Any, builder:
     return array._getvalue()
 
 
-@functools.cache
-def entry_point(function: Callable[..., None], layout: Layout) -> Any:
-    """Compile `function(t, *arguments)` as the C function `entry(words, t)`."""
+def reader_of(layout: Layout) -> Any:
+    """The compiled function `arguments(words)`."""
 
     def typed_arguments(typing_context: Any, words: Any) -> Any:
         def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -96,10 +99,21 @@ def entry_point(function: Callable[..., None], layout: Layout) -> Any:
 
         return numba_type(layout)(words), codegen
 
-    # They go in as globals, since Numba would pickle a closure into its cache key.
-    names = {"__name__": __name__, "stage": function, "arguments": intrinsic(typed_arguments)}
-    bound = FunctionType(entry.__code__, names, function.__name__)
-    decorator = functools.partial(numba.cfunc, types.void(types.int64, types.int64))
+    return intrinsic(typed_arguments)
+
+
+def entry_for(function: Any, layout: Layout) -> Any:
+    """`function(t, *arguments)` as the function `entry(words, t)`."""
+    bound = with_globals(entry, stage=function, arguments=reader_of(layout))
+    bound.__name__ = function.__name__
+    return bound
+
+
+@functools.cache
+def entry_point(function: Callable[..., None], layout: Layout) -> Any:
+    """A kernel's entry, compiled as a C function."""
+    bound = entry_for(function, layout)
+    decorator = functools.partial(numba.cfunc, ENTRY)
     try:
         return cached(decorator, bound, fingerprint(function) + fingerprint(field_names(layout)))
     except numba.NumbaError as error:
@@ -108,6 +122,15 @@ def entry_point(function: Callable[..., None], layout: Layout) -> Any:
             "that it calls need @kernel, and none of them may make an array."
         )
         raise
+
+
+def raising_entry_point(entry: Any, layout: Layout, code: str) -> int:
+    """The address of an entry, compiled in Numba's own convention. `code` digests all it runs."""
+    decorator = functools.partial(numba.njit, ENTRY, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    key = code + fingerprint(field_names(layout))
+    (compiled,) = cached(decorator, entry, key, RAISING).overloads.values()
+    LOADED.append(compiled)
+    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
 
 
 def entry(words: int, t: int) -> None:
@@ -129,15 +152,37 @@ def typed_call(typing_context: Any, entry: Any, words: Any, t: Any) -> Any:
     return types.void(types.int64, types.int64, types.int64), codegen
 
 
+def typed_raising_call(typing_context: Any, entry: Any, words: Any, t: Any) -> Any:
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        convention = context.call_conv
+        pointer = convention.get_function_type(types.none, ENTRY.args).as_pointer()
+        function = builder.inttoptr(values[0], pointer)
+        status, _ = convention.call_function(builder, function, types.none, ENTRY.args, values[1:])
+        with builder.if_then(status.is_error, likely=False):
+            convention.return_status_propagate(builder, status)
+
+    return types.void(types.int64, types.int64, types.int64), codegen
+
+
 call = intrinsic(typed_call)
+raising_call = intrinsic(typed_raising_call)
+ADDRESS, WORDS, PERIOD, ROUND = range(4)  # the columns of `calls`
+NEVER_RAISES = -2
+HAS_RETURNED = -1
 
 
 def run_rounds(calls: Ints, start: int, stop: int) -> None:
-    """The one loop over rounds. A row of `calls` is (entry point, words, period)."""
+    """The one loop over rounds. A stage that raises leaves the round behind in its row."""
     for t in range(start, stop):
         for i in range(len(calls)):
-            if calls[i, 2] == 1 or (t + 1) % calls[i, 2] == 0:
-                call(calls[i, 0], calls[i, 1], t)
+            if calls[i, PERIOD] != 1 and (t + 1) % calls[i, PERIOD] != 0:
+                continue
+            if calls[i, ROUND] == NEVER_RAISES:
+                call(calls[i, ADDRESS], calls[i, WORDS], t)
+            else:
+                calls[i, ROUND] = t
+                raising_call(calls[i, ADDRESS], calls[i, WORDS], t)
+                calls[i, ROUND] = HAS_RETURNED
 
 
 RUN_ROUNDS = (types.int64[:, ::1], types.int64, types.int64)

@@ -3,12 +3,13 @@
 import functools
 import itertools
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from bandit_envs.engine import native
-from bandit_envs.engine.compiler import JIT, compiled_for
+from bandit_envs.engine.compiler import JIT, OPTIONS, RAISING, compiled_for
+from bandit_envs.inspection.fingerprint import fingerprint
 
 Run = Callable[[int, int], None]
 
@@ -22,6 +23,7 @@ class Stage:
     """
 
     compiled = JIT
+    raises = False
 
     def __init__(self, function: Callable[..., None], *arguments: Any, every: int = 1) -> None:
         self.function = function
@@ -35,15 +37,15 @@ class Stage:
         return Stage(self.function, *self.arguments, every=every)
 
     @functools.cached_property
-    def native_call(self) -> tuple[int, int, int]:
+    def native_call(self) -> tuple[int, ...]:
         words: list[int] = []
-        layout = native.flatten(self.arguments, words)
+        layout = native.flatten(self.arguments, words, one_apart=not self.raises)
         self._words = np.array(words, np.int64)
-        return (
-            native.entry_point(self.function, layout).address,
-            self._words.ctypes.data,
-            self.every,
-        )
+        round = native.HAS_RETURNED if self.raises else native.NEVER_RAISES
+        return self.entry_address(layout), self._words.ctypes.data, self.every, round
+
+    def entry_address(self, layout: native.Layout) -> int:
+        return int(native.entry_point(self.function, layout).address)
 
     def run(self, start: int, stop: int) -> None:
         """Run as plain Python, for a debugger."""
@@ -63,6 +65,43 @@ class PythonStage(Stage):
             self.function(t, *self.arguments)
 
 
+class RaisingStage(Stage):
+    """A compiled stage that may raise. Compiled code builds no messages, so Python explains."""
+
+    raises = True
+
+    def explain(self, error: Exception, t: int) -> NoReturn:
+        raise error
+
+
+class Check(RaisingStage):
+    """`Check(test, refuse, *arguments)`: if the kernel `test` raises, `refuse` says what is wrong."""
+
+    def __init__(self, test: Any, refuse: Any, *arguments: Any, every: int = 1) -> None:
+        super().__init__(test, *arguments, every=every)
+        self.refuse = refuse
+
+    def __reduce__(self) -> Any:
+        return Check, (self.function, self.refuse, *self.arguments)
+
+    def entry_address(self, layout: native.Layout) -> int:
+        return check_entry(self.function, layout)
+
+    def run(self, start: int, stop: int) -> None:
+        try:
+            super().run(start, stop)
+        except ValueError as error:
+            self.explain(error, start)
+
+    def explain(self, error: Exception, t: int) -> NoReturn:
+        raise self.refuse(t, *self.arguments) from None
+
+
+@functools.cache
+def check_entry(test: Any, layout: native.Layout) -> int:
+    return native.raising_entry_point(native.entry_for(test, layout), layout, fingerprint(test))
+
+
 class Program:
     """Stages in order. `run(start, stop)` plays rounds `start` to `stop - 1`, counted from 0.
 
@@ -73,6 +112,7 @@ class Program:
     def __init__(self, stages: Iterable[Stage], threaded: bool = False) -> None:
         self.threaded = threaded
         self.stages = list(stages)
+        self.failed_round: int | None = None  # in which a compiled stage raised
 
     def __reduce__(self) -> Any:
         return Program, (self.stages, self.threaded)
@@ -86,8 +126,7 @@ class Program:
         pieces: list[Run] = []
         for compiled, stages in itertools.groupby(self.stages, lambda stage: stage.compiled):
             if compiled:
-                calls = np.array([stage.native_call for stage in stages], np.int64)
-                pieces.append(functools.partial(compiled_loop(self.threaded), calls))
+                pieces.append(self.compiled_piece(list(stages)))
             else:
                 pieces += [stage.run for stage in stages]
         if len(pieces) == 1:
@@ -100,8 +139,26 @@ class Program:
 
         return interleave
 
+    def compiled_piece(self, stages: list[Any]) -> Run:
+        calls = np.array([stage.native_call for stage in stages], np.int64)
+        raises = any(stage.raises for stage in stages)
+        loop = functools.partial(compiled_loop(self.threaded, raises), calls)
+
+        def explained(start: int, stop: int) -> None:
+            try:
+                return loop(start, stop)  # type: ignore[no-any-return]
+            except Exception as raised:
+                error = raised
+            row = calls[:, native.ROUND].argmax()
+            t = self.failed_round = int(calls[row, native.ROUND])
+            calls[row, native.ROUND] = native.HAS_RETURNED
+            stages[row].explain(error, t)
+
+        return explained if raises else loop
+
 
 @functools.cache
-def compiled_loop(threaded: bool) -> Any:
-    dispatcher = compiled_for(native.run_rounds, native.RUN_ROUNDS, nogil=threaded)
+def compiled_loop(threaded: bool, raises: bool) -> Any:
+    options = RAISING if raises else OPTIONS
+    dispatcher = compiled_for(native.run_rounds, native.RUN_ROUNDS, threaded, options)
     return dispatcher.get_overload(native.RUN_ROUNDS)  # the bare entry point skips type dispatch

@@ -26,7 +26,7 @@ class Episode:
         self.observed = Observations(zeros(len(keys), layout.clock + 1), layout, horizon)
         self.make_shortcuts()
         admit, self.counts = spec.actions.admitting(self.game.view.action)
-        self.program = Program([*admit, *self.game.stages])
+        self.program = Program([*self.game.adversary.by_hand, *admit, *self.game.stages])
         self.attach([Stage(observe, self.game.view, self.observed)])
         self.recorder = Recorder(self.game) if recorded else None
         if self.recorder:

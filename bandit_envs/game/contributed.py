@@ -1,10 +1,12 @@
 """Checks on the stages of an adversary or a feedback model from outside the package."""
 
+import functools
 from typing import Any
 
 from bandit_envs.adversaries.base import AdversaryStages
+from bandit_envs.arrays import Floats
 from bandit_envs.core import Losses, PlayerView
-from bandit_envs.engine import PythonStage, Stage
+from bandit_envs.engine import Check, Stage, kernel
 from bandit_envs.game.spec import GameSpec
 from bandit_envs.inspection.origins import OUR_PACKAGES, package_of
 from bandit_envs.rules import Rules
@@ -26,14 +28,27 @@ def guards(spec: GameSpec, stages: AdversaryStages, dealt: Losses, view: PlayerV
         raise ValueError(f"{name} watches the player, so it must declare adaptive = True.")
     if any(argument is view.action for stage in stages.deal for argument in stage.arguments):
         raise ValueError(f"{name} would see the action before it deals. Read that in `watch`.")
-    return [PythonStage(check_losses, name, spec.rules, dealt, view)]
+    explain = functools.partial(losses_outside, name, spec.rules)
+    given = dealt, view, int(spec.rules.convex), *spec.rules.allowed_losses
+    return [Check(test_losses, explain, *given)]
 
 
-def check_losses(t: int, name: str, rules: Rules, dealt: Losses, view: PlayerView) -> None:
+@kernel
+def losses_of(dealt: Losses, view: PlayerView, convex: int, row: int) -> Floats:
+    return view.loss if convex else dealt.values[row]
+
+
+@kernel
+def test_losses(t: int, dealt: Losses, view: PlayerView, convex: int, low: float, high: float) -> None:
+    for row in range(1 if convex else len(dealt.values)):
+        for loss in losses_of(dealt, view, convex, row):
+            if not low <= loss <= high:
+                raise ValueError
+
+
+def losses_outside(name: str, rules: Rules, t: int, dealt: Losses, view: PlayerView, *_: Any) -> ValueError:
     losses = view.loss if rules.convex else dealt.values
-    low, high = rules.allowed_losses
-    if not (low <= losses.min() and losses.max() <= high):
-        raise ValueError(
-            f"loss_bounds is {rules.loss_bounds}, but in round {t} {name} dealt losses from "
-            f"{losses.min():g} to {losses.max():g}. Return the true bounds from its `declare`."
-        )
+    return ValueError(
+        f"loss_bounds is {rules.loss_bounds}, but in round {t} {name} dealt losses from "
+        f"{losses.min():g} to {losses.max():g}. Return the true bounds from its `declare`."
+    )

@@ -126,15 +126,19 @@ class Walk:
             for name, member in vars(kind).items()
             if (callable(member) or not name.startswith("__")) and name not in names.logs
         }
-        self.add((kind.__bases__, members))
+        self.add((kind.__bases__, members, "__jit__" in vars(kind)))
 
     def add_function(self, function: FunctionType) -> None:
         self.write(function.__qualname__)
         if self.is_library(function.__module__):
             return
+        if OUR_PACKAGES[0] in self.own:  # Numba's cache imports the modules of a kernel's callees
+            self.write(function.__module__)
         code = function.__code__
         names = names_in(code)
-        self.add((code, function.__defaults__, function.__kwdefaults__, vars(function)))
+        self.add((code, function.__defaults__, function.__kwdefaults__))
+        attributes = vars(function).items()  # of a mark such as `__jit__`, only its presence counts
+        self.add(tuple((name, name.startswith("__") or value) for name, value in attributes))
         self.add(tuple(imported_sources(names)))
         values = {name: function.__globals__.get(name) for name in sorted(names.globals)}
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):

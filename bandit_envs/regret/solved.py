@@ -1,12 +1,11 @@
 """Comparators that need a solver: losses made from data, and a user's own functions."""
 
 import math
-from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import numpy as np
 
-from bandit_envs.adversaries.functions import LossFunctions, value_and_gradient
+from bandit_envs.adversaries.functions import LossFunctions
 from bandit_envs.adversaries.recorded.base import Recorded
 from bandit_envs.arrays import Floats
 from bandit_envs.core import ABSOLUTE, HINGE, link, slope
@@ -14,7 +13,6 @@ from bandit_envs.game.spec import GameSpec
 from bandit_envs.regret import solver
 from bandit_envs.regret.hindsight import Best, Hindsight
 from bandit_envs.regret.solver import Solution
-from bandit_envs.rules import Rules
 
 
 class BestOnData(Hindsight):
@@ -73,7 +71,7 @@ class BestOnFunctions(Hindsight):
     def __init__(self, functions: LossFunctions, dynamic: bool) -> None:
         self.functions = functions
         self.dynamic = dynamic
-        self.each_round: list[list[Solution]] = [[] for _ in functions.history]
+        self.each_round: list[list[Solution]] = [[] for _ in range(functions.runs)]
         self.latest: tuple[int, Best] | None = None
 
     def best(self, rounds: int) -> Best:
@@ -84,29 +82,24 @@ class BestOnFunctions(Hindsight):
         return self.latest[1]
 
     def solve(self, run: int, rounds: int) -> Solution:
-        rules = self.functions.rules
-        losses = self.functions.unchanged(run, rounds)
-        floors = self.functions.floors[run][:rounds]
+        self.functions.check_unchanged(run, rounds)
         if not self.dynamic:
-            return minimise_sum(losses, floors, rules)
+            return minimise_sum(self.functions, run, range(rounds))
         solved = self.each_round[run]
         for t in range(len(solved), rounds):
-            solved.append(minimise_sum([losses[t]], [floors[t]], rules))
+            solved.append(minimise_sum(self.functions, run, range(t, t + 1)))
         points, values, gaps = zip(*solved[:rounds], strict=True)
         return Solution(points[-1], sum(values), sum(gaps))
 
 
-def minimise_sum(
-    losses: Sequence[Callable[[Floats], Any]], floors: Sequence[float], rules: Rules
-) -> Solution:
+def minimise_sum(functions: LossFunctions, run: int, rounds: range) -> Solution:
+    rules = functions.rules
     domain = rules.known("domain")
+    floors = np.array(functions.floors[run][rounds.start : rounds.stop])
 
     def total(w: Floats) -> tuple[float, Any]:
-        values, gradients = zip(*(value_and_gradient(loss, w) for loss in losses), strict=True)
-        above_floors = math.fsum(np.subtract(values, floors))
-        if any(gradient is None for gradient in gradients):
-            return above_floors, None
-        return above_floors, np.sum(gradients, 0)
+        values, gradient = functions.at(run, rounds, w)
+        return math.fsum(np.subtract(values, floors).tolist()), gradient
 
     def extended(w: Floats) -> tuple[float, Floats]:
         """The solver's trial points stray outside, where a user's loss need not exist."""

@@ -18,7 +18,7 @@ SOURCES = {
     for path in package.rglob("*.py")
 }
 ENVS = """arrays checks lazy text registry inspection engine isolation core feedback rules data
-adversaries game regret rendering envs wrappers regret.wrappers history vector sb3"""
+translation adversaries game regret rendering envs wrappers regret.wrappers history vector sb3"""
 ARENA = "output runner experiments catalogue cli"
 ROOMS = [  # each may import only those before it
     *(f"bandit_envs.{name}" for name in ENVS.split()),
@@ -67,7 +67,7 @@ def test_no_package_has_more_than_ten_loose_modules():
 
 def test_numba_is_used_through_its_public_modules():
     sources = "".join(path.read_text("utf-8") for path in SOURCES.values())
-    assert set(re.findall(r"(?:from|import) numba\.(\w+)", sources)) == {"extending"}
+    assert set(re.findall(r"(?:from|import) numba\.(\w+)", sources)) == {"extending", "experimental"}
 
 
 @pytest.mark.parametrize(

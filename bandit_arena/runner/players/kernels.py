@@ -1,8 +1,11 @@
 """A reference agent on a plain game, which plays many seeds at once on its kernels."""
 
 import math
-from typing import Any
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
+from bandit_arena.runner.guarding import isolated
 from bandit_arena.runner.players.player import Progress
 from bandit_arena.runner.players.python import MAX_FOLLOWED_ARMS, PythonPlayer
 from bandit_arena.runner.players.recording import Recording
@@ -14,10 +17,19 @@ from bandit_envs.game.batch import GameBatch
 from bandit_envs.regret.books import Mixture
 from bandit_envs.regret.ledger import Ledger
 
-BLOCK_CELLS = 2**23  # some milliseconds of work, after which a thread looks up
+BLOCK_CELLS = 2**23  # some milliseconds of our kernels' work, after which a thread looks up
+BLOCK_SECONDS = 0.02  # the same for a user's compiled code, whose pace must be measured
 VECTOR_RUNS = 32  # the kernels' inner loops take this many runs in a stride
 CACHED_CELLS = 2**14  # runs times cells that keep a batch in a core's own cache
 ALONE_CELLS = 2**12  # from here on no batch fits that cache
+
+
+class Moves(NamedTuple):
+    """The agent's stages before the game's, and after the ledger's."""
+
+    choose: Sequence[Stage]
+    learn: Sequence[Stage]
+    finish: Callable[[], None] = lambda: None  # completes the recording
 
 
 class KernelPlayer(PythonPlayer):
@@ -42,31 +54,60 @@ class KernelPlayer(PythonPlayer):
     def play(self, seeds: list[int], rounds: int, progress: Progress, replay: bool) -> list[Any]:
         if not self.threaded:
             return super().play(seeds, rounds, progress, replay)
-        return [self.record(self.agent, self.scored.env, seeds, rounds, progress).piece(rounds)]
+        if self.scored.has_users_adversary:  # which takes its state in when the batch is made
+            with isolated(self.snapshot, seeds[0]) as own:
+                game = GameBatch(game_of(own.roots[1]).game_spec, seed_keys(seeds))
+        else:
+            game = GameBatch(self.scored.spec, seed_keys(seeds))
+        return [self.record_game(self.agent, game, seeds, rounds, progress).result(rounds, replay)]
 
     def record(
         self, agent: Any, env: Any, seeds: list[int], rounds: int, progress: Progress
     ) -> Recording:
-        keys = seed_keys(seeds)
-        rules = self.scored.rules
-        game = GameBatch(game_of(env).game_spec, keys)
+        game = GameBatch(game_of(env).game_spec, seed_keys(seeds))
+        return self.record_game(agent, game, seeds, rounds, progress)
+
+    def record_game(
+        self, agent: Any, game: GameBatch, seeds: list[int], rounds: int, progress: Progress
+    ) -> Recording:
         ledger = Ledger(game, self.scored.kind, Mixture(game.view.probabilities))
-        recording = Recording(seeds, ledger, traced=not self.scored.compiled)
-        kernels = agent.ready(rules, game.view, keys)
-        publish = kernels.publish if self.scored.kind.name == "mixture" else ()
-        stages = [*publish, *kernels.choose, *game.stages, *ledger.stages, *recording.stages]
-        stages += kernels.learn
-        if kernels.publish and rules.size <= MAX_FOLLOWED_ARMS and rounds >= ledger.stride:
-            recording.probabilities = zeros(rounds // ledger.stride, rules.size)
-            keep = Stage(keep_probabilities, game.view, ledger.stride, recording.probabilities)
-            stages += [stage.at_intervals(ledger.stride) for stage in [*kernels.publish, keep]]
-        program = Program(stages, self.threaded)
-        cells = (self.scored.cells + 10) * max(len(seeds), 8)
-        block = max(1, BLOCK_CELLS // cells) if program.compiled else 1
-        for start in range(0, rounds, block):
-            progress.reach(start)
-            program.run(start, min(start + block, rounds))
+        recording = Recording(seeds, ledger, traced=self.runs_users_code)
+        followed = rounds // ledger.stride if self.scored.rules.size <= MAX_FOLLOWED_ARMS else 0
+        moves = self.moves(agent, game, recording, followed)
+        stages = [*moves.choose, *game.stages, *ledger.stages, *recording.stages, *moves.learn]
+        self.run(Program(stages, self.threaded), len(seeds), rounds, progress)
+        moves.finish()
         return recording
+
+    def moves(self, agent: Any, game: GameBatch, recording: Recording, rows: int) -> Moves:
+        """`rows` is the number of checkpoints at which to keep the first run's probabilities."""
+        rules = self.scored.rules
+        stride = recording.ledger.stride
+        kernels = agent.ready(rules, game.view, game.keys)
+        publish = kernels.publish if self.scored.kind.name == "mixture" else ()
+        learn = list(kernels.learn)
+        if kernels.publish and rows:
+            recording.probabilities = zeros(rows, rules.size)
+            keep = Stage(keep_probabilities, game.view, stride, recording.probabilities)
+            learn += [stage.at_intervals(stride) for stage in [*kernels.publish, keep]]
+        return Moves([*publish, *kernels.choose], learn)
+
+    def run(self, program: Program, runs: int, rounds: int, progress: Progress) -> None:
+        longest = max(1, BLOCK_CELLS // ((self.scored.cells + 10) * max(runs, 8)))
+        block = 1 if self.runs_users_code else longest
+        start = 0
+        while start < rounds:
+            progress.reach(start)
+            stop = min(start + block, rounds)
+            began = time.perf_counter()
+            try:
+                program.run(start, stop)
+            finally:
+                progress.round = program.failed_round or start
+            start = stop
+            if program.compiled and self.runs_users_code:
+                quick = time.perf_counter() - began < BLOCK_SECONDS
+                block = min(4 * block, longest) if quick else max(block // 2, 1)
 
 
 @kernel

@@ -42,8 +42,13 @@ class Player:
 
     @property
     def threaded(self) -> bool:
-        """Whether it is all kernels: it then releases the GIL, and runs no code of a user's."""
+        """Whether all of a round is compiled, so that it releases the GIL."""
         return False
+
+    @property
+    def runs_users_code(self) -> bool:
+        """Whether its runs need their own copies, and a replay."""
+        return self.is_users or self.scored.has_users_adversary or not self.threaded
 
     @property
     def is_users(self) -> bool:

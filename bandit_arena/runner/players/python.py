@@ -10,6 +10,7 @@ from bandit_agents.agent import Agent, reset_apart
 from bandit_agents.batched.agent import BatchAgent, lone_probabilities
 from bandit_agents.bound import Bound
 from bandit_agents.compiled import CompiledAgent, is_reference
+from bandit_agents.jitted.agent import Jitted
 from bandit_agents.options import settings
 from bandit_arena.runner.guarding import exits_caught, isolated
 from bandit_arena.runner.players.player import Player, Progress
@@ -18,6 +19,7 @@ from bandit_envs.adversaries.custom import Custom
 from bandit_envs.inspection.fingerprint import fingerprint
 from bandit_envs.inspection.generators import states_of
 from bandit_envs.isolation.snapshot import Snapshot
+from bandit_envs.translation.marking import is_jitted, keep_sources
 
 MAX_FOLLOWED_ARMS = 100  # above this, action probabilities are not kept
 
@@ -28,6 +30,7 @@ class PythonPlayer(Player):
         with exits_caught():
             self.agent.check_game(self.scored.rules)
         self.agent._check_wrappers(self.scored.env)
+        keep_sources(self.agent, self.agent)
 
     @property
     def is_users(self) -> bool:
@@ -37,11 +40,11 @@ class PythonPlayer(Player):
     def uncompiled(self) -> str:
         if not self.scored.plain:  # wrappers keep the whole loop in Python
             return ""
-        if not isinstance(self.agent, BatchAgent | CompiledAgent):
+        if not isinstance(self.agent, BatchAgent | CompiledAgent | Jitted):
             return self.label
         plain_adversary = not (self.scored.compiled or self.scored.adversarys_rows)
         adversary = self.scored.spec.adversary
-        if is_reference(self.agent) and plain_adversary and isinstance(adversary, Custom):
+        if plain_adversary and isinstance(adversary, Custom) and not is_jitted(adversary.deal):
             return f"The adversary {adversary.name}"
         return ""
 
@@ -97,7 +100,7 @@ class PythonPlayer(Player):
             if t == last_round:
                 break
         check_length(episode.round, rounds)
-        recording.drawn_from = draws.first_states() if draws else None
+        recording.drawn_from = [draws.first_states()] if draws else []
         return recording
 
 

@@ -29,7 +29,7 @@ class Piece:
     comparator: Comparator
     probabilities: Floats  # (checkpoints, arms), or with no rows if none were kept
     trace: Floats  # see `Recording.trace`
-    drawn_from: list[str] | None  # the first state of each generator that it used, if followed
+    drawn_from: list[list[str]]  # for each run that was followed, where its generators started
 
 
 class Recording:
@@ -49,7 +49,7 @@ class Recording:
         self.rewards_changed = False
         self.projected = np.zeros(len(seeds), np.int64)
         self.probabilities: Any = []
-        self.drawn_from: list[str] | None = None
+        self.drawn_from: list[list[str]] = []
         self.digits = 0  # a checksum of the first run's probabilities, where a player keeps one
 
     @classmethod

@@ -1,0 +1,121 @@
+"""What is done to a compiled agent in a round. `jit` translates this along with the user's code."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bandit_agents.agent import Agent
+from bandit_agents.feedback import Feedback
+from bandit_envs.arrays import Floats, Ints, filled, zeros
+from bandit_envs.core import PlayerView
+from bandit_envs.feedback.base import FeedbackModel
+from bandit_envs.rules import Rules
+from bandit_envs.translation.building import Steps
+from bandit_envs.translation.library import dialect
+from bandit_envs.translation.library.dialect import mapped, present, refuse
+from bandit_envs.translation.state.objects import named_tuple
+
+dialect.MODULES.add(__name__)
+for method in (Agent.start, Agent.choose, Agent.learn):
+    dialect.replaces(method)(method)
+
+NO_ARM = "The action must be an arm: one integer from 0 to n_arms - 1."
+NO_POINT = "The point chosen must be finite, with a number for each of the domain's coordinates."
+NO_DISTRIBUTION = "probabilities must be non-negative, one for each arm, and sum to 1."
+
+
+class Shared(NamedTuple):
+    """Attributes:
+    fields: By name, each revealed field's number, and its first row and its end in the view.
+    given: Whether each is there. In a loop with no env, only those that are needed must be.
+    n_points: How many the agent chooses.
+    followed: The first run's probabilities at each checkpoint, and in `n_followed` their count.
+    """
+
+    view: PlayerView
+    fields: Any
+    given: Ints
+    n_points: int
+    followed: Floats
+    n_followed: Ints
+
+    @classmethod
+    def of(cls, rules: Rules, needs: type[FeedbackModel], view: PlayerView, rows: int = 0) -> "Shared":
+        fields = {}
+        start = 0
+        for number, field in enumerate(rules.model.revealed()):
+            fields[field.name] = number, start, start + (field.length or rules.size)
+            start = fields[field.name][2]
+        given = filled(1, len(fields) + 1, dtype=np.int64)
+        following = zeros(rows, rules.size), zeros(1, dtype=np.int64)
+        return cls(view, named_tuple(fields), given, needs.n_points, *following)
+
+
+def choose(agent: Any, t: int, column: int, shared: Shared) -> None:
+    choice = present(agent.choose())
+    action = shared.view.action
+    if agent.rules.domain is not None:
+        place_points(choice, action.points, column, shared.n_points)
+        return
+    if not isinstance(choice, int | np.integer):
+        refuse("The action must be an arm: one integer. If this is one, wrap it in int().")
+    action.arm[column] = choice
+    if not 0 <= choice < len(shared.view.probabilities):
+        raise ValueError(NO_ARM)
+
+
+def place_points(choice: Any, points: Floats, column: int, n_chosen: int) -> None:
+    """An agent that needs one point plays it twice in a game of two."""
+    n_points, dim, _ = points.shape
+    numbers = np.ravel(choice)
+    if len(numbers) != n_chosen * dim or (n_chosen == 1 and np.ndim(choice) != 1):
+        raise ValueError(NO_POINT)
+    for which in range(n_points):
+        first = min(which, n_chosen - 1) * dim
+        for i in range(dim):
+            if not abs(numbers[first + i]) <= 1e100:
+                raise ValueError(NO_POINT)
+            points[which, i, column] = numbers[first + i]
+
+
+def learn(agent: Any, t: int, column: int, shared: Shared) -> None:
+    view = shared.view
+
+    def revealed(field: Any) -> Any:
+        number, start, end = field
+        return view.revealed[start:end, column].copy() if shared.given[number] else None
+
+    if agent.rules.domain is None:
+        action = int(view.action.arm[column])
+    else:
+        action = view.action.points[: shared.n_points, :, column].flatten()
+    loss = float(view.loss[column])
+    agent.learn(Feedback(action=action, loss=loss, **mapped(revealed, shared.fields)))
+
+
+def offered_by(agent: Any) -> Any:
+    offered = agent.probabilities
+    return np.asarray(offered() if callable(offered) else offered)
+
+
+def publish(agent: Any, t: int, column: int, shared: Shared) -> None:
+    """For mixture regret."""
+    p = offered_by(agent)
+    published = shared.view.probabilities
+    if p.ndim != 1 or len(p) != len(published) or not (p.min() >= 0 and abs(p.sum() - 1) <= 1e-6):
+        raise ValueError(NO_DISTRIBUTION)
+    for arm in range(len(p)):
+        published[arm, column] = p[arm]
+
+
+def follow(agent: Any, t: int, column: int, shared: Shared) -> None:
+    if column == 0 and getattr(agent, "probabilities", None) is not None:
+        p = present(agent.probabilities)
+        if np.ndim(p) == 1 and len(p) == shared.followed.shape[1]:
+            for arm in range(len(p)):
+                shared.followed[shared.n_followed[0], arm] = p[arm]
+            shared.n_followed[0] += 1
+
+
+STEPS = Steps(required=(choose, learn), optional=(follow,))
+MIXTURE_STEPS = Steps(required=(choose, learn), optional=(follow, publish))

@@ -1,0 +1,58 @@
+"""A user's agent under `@jit`, which plays many seeds at once in the compiled loop."""
+
+import dataclasses
+import math
+from typing import Any
+
+from bandit_agents.agent import reset_apart
+from bandit_agents.jitted import steps
+from bandit_agents.jitted.hand import compiled_run
+from bandit_arena.runner.guarding import isolated
+from bandit_arena.runner.players.kernels import KernelPlayer, Moves
+from bandit_arena.runner.players.python import Draws, no_mixture
+from bandit_arena.runner.players.recording import Recording
+from bandit_envs.feedback.base import MODELS
+from bandit_envs.game.batch import GameBatch
+from bandit_envs.translation.errors import JitError
+from bandit_envs.translation.runs import stages_for
+
+WIDEST = 32  # runs at a time. The game's kernels gain little from more, and the agent's nothing.
+
+
+@dataclasses.dataclass(eq=False)
+class JitPlayer(KernelPlayer):
+    def batch_width(self, runs: int, shares: int) -> int:
+        width = min(super().batch_width(runs, shares), WIDEST)
+        return min(width, math.ceil(runs / shares))
+
+    def moves(self, agent: Any, game: GameBatch, recording: Recording, rows: int) -> Moves:
+        rules = self.scored.rules
+        mixture = self.scored.kind.name == "mixture"
+        shared = steps.Shared.of(rules, MODELS[agent.feedback_needed(rules)], game.view, rows)
+        runs = []
+        draws = {}
+        for seed in recording.seeds:
+            with isolated(self.snapshot, seed) as own:
+                copied = own.roots[0]
+                reset_apart(copied, self.scored.env, seed)
+                if seed in self.audited_seeds:
+                    draws[seed] = Draws(copied)
+                runs.append(compiled_run(copied, shared, steps.MIXTURE_STEPS if mixture else steps.STEPS))
+        admit, counts = game.spec.actions.admitting(game.view.action)
+        choose = [*stages_for(runs, steps.choose, shared), *admit]
+        if mixture:
+            try:
+                choose += stages_for(runs, steps.publish, shared)
+            except JitError as error:
+                raise error if hasattr(copied, "probabilities") else no_mixture(agent) from None
+        learn = stages_for(runs, steps.learn, shared)
+        if rows and runs[0].offers(steps.follow):
+            learn += stages_for(runs[:1], steps.follow, shared, every=recording.ledger.stride)
+
+        def finish() -> None:
+            recording.probabilities = shared.followed[: shared.n_followed[0]]
+            recording.drawn_from = [one.first_states() for one in draws.values()]
+            if "n_projected" in counts:
+                recording.projected = counts["n_projected"].rounds
+
+        return Moves(choose, learn, finish)

@@ -1,0 +1,228 @@
+"""Sums, extremes and their kin, over a whole array or along an axis."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from bandit_envs.translation.library.arrays import vector
+from bandit_envs.translation.library.dialect import as_numpy, refuse, replaces
+
+EMPTY = "An empty array has no least or greatest element."
+
+
+def reduced(function: Any, a: Any, axis: Any, keepdims: bool = False) -> Any:
+    """Apply a function of a 1-D array to all of `a`, or to each of its lines along `axis`."""
+    if keepdims:
+        result = reduced(function, a, axis)
+        if axis is None:
+            return np.full((1,) * np.ndim(a), result)
+        return np.expand_dims(result, axis)
+    if axis is not None and not -np.ndim(a) <= axis < np.ndim(a):
+        raise IndexError("That axis is out of bounds for the array.")
+    if axis is None or np.ndim(a) <= 1:
+        return as_numpy(function(np.ravel(a)))
+    a = np.asarray(a)
+    axis %= a.ndim
+    if axis == 0:
+        return np.array([reduced(function, a[:, j], 0) for j in range(a.shape[1])])
+    return np.array([reduced(function, row, axis - 1) for row in a])
+
+
+def reduction(*originals: Any) -> Any:
+    """Let a function of a 1-D array stand in for NumPy's, with `axis` and `keepdims`."""
+
+    def register(function: Any) -> Any:
+        @replaces(*originals)
+        def reduce(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+            return reduced(function, a, axis, keepdims)
+
+        return function
+
+    return register
+
+
+@reduction(np.sum, np.ndarray.sum, np.generic.sum)
+def total(a: Any) -> Any:
+    result = as_numpy(0.0 if a.dtype == float else 0)
+    for i in range(len(a)):
+        result += a[i]
+    return result
+
+
+@reduction(np.prod, np.ndarray.prod)
+def product(a: Any) -> Any:
+    result = as_numpy(1.0 if a.dtype == float else 1)
+    for i in range(len(a)):
+        result *= a[i]
+    return result
+
+
+@reduction(np.mean, np.ndarray.mean)
+def mean(a: Any) -> Any:
+    return total(a) / len(a)
+
+
+@reduction(np.count_nonzero)
+def count_nonzero(a: Any) -> Any:
+    return sum(1 for x in a if x)
+
+
+@reduction(np.any, np.ndarray.any, np.generic.any)
+def any_(a: Any) -> Any:
+    return any(a)
+
+
+@reduction(np.all, np.ndarray.all, np.generic.all)
+def all_(a: Any) -> Any:
+    return all(a)
+
+
+@reduction(np.min, np.amin, np.ndarray.min)
+def least(a: Any) -> Any:
+    return a[place_of_least(a)]
+
+
+@reduction(np.max, np.amax, np.ndarray.max)
+def greatest(a: Any) -> Any:
+    return a[place_of_greatest(a)]
+
+
+@reduction(np.ptp)
+def spread(a: Any) -> Any:
+    return greatest(a) - least(a)
+
+
+@reduction(np.argmin, np.ndarray.argmin)
+def place_of_least(a: Any) -> int:
+    return place_of_best(a, np.less)
+
+
+@reduction(np.argmax, np.ndarray.argmax)
+def place_of_greatest(a: Any) -> int:
+    return place_of_best(a, np.greater)
+
+
+def place_of_best(a: Any, beats: Any) -> int:
+    """The first of the best, or the first NaN."""
+    if len(a) == 0:
+        raise ValueError(EMPTY)
+    place = 0
+    best = a[0]
+    for i in range(len(a)):
+        if a[i] != a[i]:
+            return i
+        if beats(a[i], best):
+            place = i
+            best = a[i]
+    return place
+
+
+@reduction(np.median)
+def median(a: Any) -> Any:
+    values = np.sort(a).astype(float)
+    if len(a) == 0 or np.isnan(values[-1]):
+        return math.nan
+    return (values[(len(a) - 1) // 2] + values[len(a) // 2]) / 2
+
+
+@replaces(np.quantile)
+def quantile(a: Any, q: float) -> Any:
+    if not 0 <= q <= 1:
+        raise ValueError("Quantiles must be in the range [0, 1]")
+    values = np.sort(np.ravel(a)).astype(float)
+    place = (len(values) - 1) * q
+    low = values[math.floor(place)]
+    high = values[math.ceil(place)]
+    return values[-1] if np.isnan(values[-1]) else low + (high - low) * (place % 1)
+
+
+@replaces(np.percentile)
+def percentile(a: Any, q: float) -> Any:
+    return quantile(a, q / 100)
+
+
+@replaces(np.var, np.ndarray.var)
+def variance(a: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
+    def of_line(line: Any) -> Any:
+        return np.sum((line - line.mean()) ** 2) / max(len(line) - ddof, 0)
+
+    return reduced(of_line, a, axis, keepdims)
+
+
+@replaces(np.std, np.ndarray.std)
+def deviation(a: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
+    return np.sqrt(variance(a, axis, ddof=ddof, keepdims=keepdims))
+
+
+@replaces(np.average)
+def average(a: Any, axis: Any = None, weights: Any = None) -> Any:
+    def of_line(line: Any) -> Any:
+        return np.dot(line, weights) / float(np.sum(weights))
+
+    if weights is None:
+        return np.mean(a, axis)
+    if np.sum(weights) == 0:
+        raise ZeroDivisionError("Weights sum to zero, can't be normalized")
+    return reduced(of_line, a, axis)
+
+
+def accumulated(combine: Any, a: Any, axis: Any) -> Any:
+    if axis is not None and np.ndim(a) > 1:
+        if np.ndim(a) > 2:
+            refuse("Accumulate an array of one or two axes.")
+        rows = np.asarray(a) if axis % 2 else np.transpose(a)
+        done = np.array([accumulated(combine, row, None) for row in rows])
+        return done if axis % 2 else done.T
+    out = np.ravel(a) + 0
+    for i in range(1, len(out)):
+        out[i] = combine(out[i - 1], out[i])
+    return out
+
+
+@replaces(np.cumsum, np.ndarray.cumsum)
+def partial_sums(a: Any, axis: Any = None) -> Any:
+    return accumulated(np.add, a, axis)
+
+
+@replaces(np.cumprod, np.ndarray.cumprod)
+def partial_products(a: Any, axis: Any = None) -> Any:
+    return accumulated(np.multiply, a, axis)
+
+
+@replaces(np.linalg.norm)
+def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
+    def of_line(line: Any) -> Any:
+        if ord is None or ord == 2:
+            return np.sqrt(np.dot(line, line))
+        sizes = np.abs(line)
+        if math.isinf(ord):
+            return sizes.max() if ord > 0 else sizes.min()
+        if ord == 0:
+            return np.count_nonzero(line) + 0.0
+        return np.sum(sizes**ord) ** (1 / ord)
+
+    if ord is not None and axis is None:
+        vector(x)
+    return reduced(of_line, np.asarray(x, float), axis, keepdims)
+
+
+@reduction("scipy.logsumexp", np.logaddexp.reduce)
+def log_sum_exp(a: Any) -> Any:
+    peak = greatest(a) + 0.0
+    return peak + np.log(np.sum(np.exp(a - peak))) if np.isfinite(peak) else peak
+
+
+@replaces("scipy.softmax")
+def softmax(x: Any, axis: Any = None) -> Any:
+    if axis is None:
+        weights = np.exp(np.subtract(x, np.max(x)))
+        weights /= weights.sum()
+        return weights
+    weights = np.exp(np.subtract(x, np.max(x, axis, keepdims=True)))
+    return weights / weights.sum(axis, keepdims=True)
+
+
+@replaces("scipy.log_softmax")
+def log_softmax(x: Any, axis: Any = None) -> Any:
+    return np.subtract(x, reduced(log_sum_exp, x, axis, keepdims=True))

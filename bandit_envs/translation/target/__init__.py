@@ -1,0 +1,1 @@
+"""The code that a translation is made of, as Numba gets it."""

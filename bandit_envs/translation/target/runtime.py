@@ -1,0 +1,194 @@
+"""All that translated code can name, besides its own functions."""
+
+import ctypes
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import llvmlite.binding
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.experimental import structref
+from numba.extending import get_cython_function_address, intrinsic
+
+from bandit_envs.core.projections import Geometry, linear_min, project
+from bandit_envs.engine import derive
+
+WORD = ir.IntType(64)
+TOO_LARGE = "A whole number grew past 64 bits, which is all that compiled code has. Use a float."
+
+inner = functools.partial(numba.njit, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+checked = inner(boundscheck=True)
+unchecked = inner(error_model="numpy")  # for loops whose bounds the translator has written itself
+
+
+class Record(types.StructRef):  # type: ignore[misc]
+    """An object's fields, in memory that counts its references."""
+
+
+structref.register(Record)
+
+
+def lowered(typer: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """Make an intrinsic of `emit(context, builder, result type, types, *values)`.
+
+    `typer` gives the result's type from the arguments', and lends the intrinsic its signature.
+    """
+
+    def register(emit: Callable[..., Any]) -> Any:
+        @functools.wraps(typer, assigned=())
+        def typed(typing_context: Any, *given: Any) -> Any:
+            def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+                return emit(context, builder, signature.return_type, signature.args, *values)
+
+            given = tuple(map(types.unliteral, given))
+            return typer(typing_context, *given)(*given), codegen
+
+        typed.__name__ = emit.__name__
+        return intrinsic(typed)
+
+    return register
+
+
+@lowered(lambda _, value, wanted: wanted.instance_type)
+def cast(context: Any, builder: Any, result: Any, given: Any, value: Any, wanted: Any) -> Any:
+    converted = context.cast(builder, value, given[0], result)
+    context.nrt.incref(builder, result, converted)
+    return converted
+
+
+@lowered(lambda _, wanted: wanted.instance_type)
+def new_list(context: Any, builder: Any, result: Any, given: Any, wanted: Any) -> Any:
+    return context.build_list(builder, result, [])
+
+
+@lowered(lambda _, node: types.int64)
+def address_of(context: Any, builder: Any, result: Any, given: Any, node: Any) -> Any:
+    return builder.ptrtoint(context.make_helper(builder, given[0], node).meminfo, WORD)
+
+
+@lowered(lambda _, address, wanted: wanted.instance_type)
+def node_at(context: Any, builder: Any, result: Any, given: Any, address: Any, wanted: Any) -> Any:
+    node = context.make_helper(builder, result)
+    node.meminfo = builder.inttoptr(address, node.meminfo.type)
+    context.nrt.incref(builder, result, node._getvalue())
+    return node._getvalue()
+
+
+@lowered(lambda _, node: types.none)
+def retain(context: Any, builder: Any, result: Any, given: Any, node: Any) -> Any:
+    context.nrt.incref(builder, given[0], node)
+    return context.get_dummy_value()
+
+
+@lowered(lambda _, node: types.none)
+def release(context: Any, builder: Any, result: Any, given: Any, node: Any) -> Any:
+    context.nrt.decref(builder, given[0], node)
+    return context.get_dummy_value()
+
+
+@lowered(lambda _, stream, wanted: wanted.instance_type)
+def take(context: Any, builder: Any, result: Any, given: Any, stream: Any, wanted: Any) -> Any:
+    """The next item of the Python iterator whose `id` is `stream`. It needs the GIL."""
+    python = context.get_python_api(builder)
+    item = python.iter_next(builder.inttoptr(stream, python.pyobj))
+    native = python.to_native_value(result, item)
+    python.decref(item)
+    return native.value
+
+
+@lowered(lambda _, stream, value: types.none)
+def give(context: Any, builder: Any, result: Any, given: Any, stream: Any, value: Any) -> Any:
+    """Append to the Python list whose `id` is `stream`. It needs the GIL."""
+    python = context.get_python_api(builder)
+    context.nrt.incref(builder, given[1], value)
+    item = python.from_native_value(given[1], value, context.get_env_manager(builder))
+    python.list_append(builder.inttoptr(stream, python.pyobj), item)
+    python.decref(item)
+    return context.get_dummy_value()
+
+
+def overflow_checked(operation: str) -> Any:
+    """Python's ints never wrap around, so compiled ones must not do so in silence."""
+
+    def emit(context: Any, builder: Any, result: Any, given: Any, a: Any, b: Any) -> Any:
+        pair = getattr(builder, operation)(a, b)
+        with builder.if_then(builder.extract_value(pair, 1), likely=False):
+            context.call_conv.return_user_exc(builder, OverflowError, (TOO_LARGE,))
+        return builder.extract_value(pair, 0)
+
+    return lowered(lambda _, a, b: types.int64)(emit)
+
+
+add = overflow_checked("sadd_with_overflow")
+sub = overflow_checked("ssub_with_overflow")
+mul = overflow_checked("smul_with_overflow")
+
+
+@lowered(lambda _: types.int64)
+def scratch(context: Any, builder: Any, result: Any, given: Any) -> Any:
+    """The address of 256 zero bytes, which last until the calling function returns."""
+    block = ir.ArrayType(WORD, 32)
+    with builder.goto_entry_block():
+        slot = builder.alloca(block)
+    builder.store(block(None), slot)
+    return builder.ptrtoint(slot, WORD)
+
+
+@inner
+def require_assigned(is_set: bool) -> None:
+    if not is_set:
+        raise UnboundLocalError("A variable is read before it has been assigned.")
+
+
+@inner
+def pick(condition: bool, yes: Any, no: Any) -> Any:
+    return yes if condition else no
+
+
+def c_function(name: str, address: int, signature: Any) -> Any:
+    """Cached code finds it by its name, since its address differs in each process."""
+    llvmlite.binding.add_symbol(f"bandit_envs_{name}", address)
+    return types.ExternalFunction(f"bandit_envs_{name}", signature)
+
+
+def numpy_sampler(name: str, signature: Any) -> Any:
+    """One of the C functions behind NumPy's Generator, so that the numbers are the very same."""
+    library = ctypes.CDLL(np.random._generator.__file__)  # type: ignore[attr-defined]
+    return c_function(name, ctypes.cast(library[name], ctypes.c_void_p).value or 0, signature)
+
+
+def scipy_special(name: str, arity: int) -> Any:
+    """SciPy's own function of `arity` floats, or None if it offers none to compiled code."""
+    from scipy.special import cython_special
+
+    wanted = f'"double ({"double, " * arity}int __pyx_skip_dispatch)"'
+    for symbol in (name, *(f"__pyx_fuse_{number}{name}" for number in range(3))):
+        if wanted in repr(cython_special.__pyx_capi__.get(symbol)):
+            address = get_cython_function_address(cython_special.__name__, symbol)
+            return c_function(name, address, types.float64(*[types.float64] * arity, types.intc))
+    return None
+
+
+@ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)
+def sort_in_numpy(values: int, size: int, letter: int, order: int) -> None:
+    dtype = np.dtype(chr(letter))
+    memory = np.frombuffer(ctypes.string_at(values, size * dtype.itemsize), dtype)
+    found = np.argsort(memory)
+    ctypes.memmove(order, found.ctypes.data, found.nbytes)
+
+
+# NumPy's order among equal values depends on the CPU, so only NumPy can give it.
+numpys_order = c_function(
+    "argsort",
+    ctypes.cast(sort_in_numpy, ctypes.c_void_p).value or 0,
+    types.void(*[types.int64] * 4),
+)
+
+
+def namespace() -> dict[str, Any]:
+    offered = {"math": math, "Geometry": Geometry, "linear_min": linear_min, "project": project, "derive": derive}
+    return globals() | offered
