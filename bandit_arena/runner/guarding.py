@@ -25,18 +25,29 @@ def players_key(seed: int) -> int:
 @contextlib.contextmanager
 def isolated(snapshot: Snapshot, seed: int, logging: bool = True) -> Iterator[Isolated]:
     """A fresh copy of `snapshot`, with all its generators and the global ones set by `seed`."""
-    key = players_key(seed)
+    with generators_guarded(), own_copy(snapshot, players_key(seed), logging) as own:
+        yield own
+
+
+@contextlib.contextmanager
+def generators_guarded() -> Iterator[None]:
+    """The half of `isolated` that any number of runs can share."""
     with exits_caught(), global_generators_kept():
-        if snapshot.torch_dtype is not None:  # another process would not have the user's setting
-            importlib.import_module("torch").set_default_dtype(snapshot.torch_dtype)
-        seed_global_generators(key)
-        own = snapshot.copy(key, logging)
-        try:
-            with own:
-                yield own
-        except ValueError as error:
-            explain_read_only(error, bool(snapshot.lent))
-            raise
+        yield
+
+
+@contextlib.contextmanager
+def own_copy(snapshot: Snapshot, key: int, logging: bool) -> Iterator[Isolated]:
+    if snapshot.torch_dtype is not None:  # another process would not have the user's setting
+        importlib.import_module("torch").set_default_dtype(snapshot.torch_dtype)
+    seed_global_generators(key)
+    own = snapshot.copy(key, logging)
+    try:
+        with own:
+            yield own
+    except ValueError as error:
+        explain_read_only(error, bool(snapshot.lent))
+        raise
 
 
 @contextlib.contextmanager

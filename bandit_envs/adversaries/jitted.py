@@ -20,7 +20,7 @@ from bandit_envs.isolation.watching import OPENING
 from bandit_envs.rules import Rules
 from bandit_envs.translation.errors import JitError
 from bandit_envs.translation.marking import packages_of
-from bandit_envs.translation.runs import CompiledRun, StepStage, groups_of
+from bandit_envs.translation.runs import CompiledRun, Compiler, StepStage, groups_of
 from bandit_envs.translation.state.objects import named_tuple
 
 MOST_ASKED = 4096  # rounds whose convex losses are evaluated in one call
@@ -52,12 +52,9 @@ class JitRuns:
     @functools.cached_property
     def groups(self) -> list[dict[int, CompiledRun]]:
         steps = seat.ADAPTIVE if self.adaptive else seat.OBLIVIOUS
-        return groups_of(
-            [
-                own.call(CompiledRun, one, steps, self.shared, self.packages)
-                for own, one in zip(self.copies.runs, self.seats, strict=True)
-            ]
-        )
+        compiler = Compiler(steps, self.shared, self.packages)
+        pairs = zip(self.copies.runs, self.seats, strict=True)
+        return groups_of([own.call(compiler.compile, one) for own, one in pairs])
 
     def __getstate__(self) -> dict[str, Any]:
         for group in vars(self).get("groups", ()):

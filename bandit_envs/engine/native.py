@@ -68,20 +68,25 @@ def rebuild(layout: Layout, next_word: Callable[[], Any], context: Any, builder:
     if not isinstance(kind, types.Array):
         members = [rebuild(member, next_word, context, builder) for member in layout[1]]
         return context.make_tuple(builder, kind, members)
-    array = context.make_array(kind)(context, builder)
-    data = builder.inttoptr(next_word(), array.data.type)
+    address = next_word()
     shape = [next_word() for _ in range(kind.ndim)]
     if layout[2]:
         shape[-1] = WORD(1)  # a batch of one: knowing it, LLVM deletes the loops over runs
-    strides = [WORD(8)]
+    return c_array(context, builder, kind, address, shape)._getvalue()
+
+
+def c_array(context: Any, builder: Any, kind: Any, address: Any, shape: list[Any]) -> Any:
+    """Emit a C-contiguous array over the memory at `address`."""
+    array = context.make_array(kind)(context, builder)
+    array.itemsize = WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+    strides = [array.itemsize]
     for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))
-    array.data = data
-    array.itemsize = WORD(8)
+    array.data = builder.inttoptr(address, array.data.type)
     array.nitems = functools.reduce(builder.mul, shape)
     array.shape = context.make_tuple(builder, types.UniTuple(types.int64, kind.ndim), shape)
     array.strides = context.make_tuple(builder, types.UniTuple(types.int64, kind.ndim), strides)
-    return array._getvalue()
+    return array
 
 
 def reader_of(layout: Layout) -> Any:

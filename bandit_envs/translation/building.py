@@ -43,7 +43,7 @@ class Steps(NamedTuple):
         return [*self.required, *self.optional].index(step)
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(eq=False)
 class Translation:
     """Attributes:
     definitions: The text of each, by its name.
@@ -164,6 +164,7 @@ def finished(program: Program, calls: dict[int, str], refused: dict[int, Reason]
         "    column = runs[row, 0]",
         f"    run = node_at(runs[row, 1], {program.numba_type(run)})",
         f"    root = node_at(runs[row, 2], {program.numba_type(root)})",
+        "    pool = runs[row, 3]",
         *(f"    if step == {number}: {call}" for number, call in calls.items()),
     ]
     play = program.define("play", "\n    ".join(lines))

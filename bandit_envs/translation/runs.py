@@ -16,6 +16,8 @@ from bandit_envs.translation.errors import JitError
 from bandit_envs.translation.target.program import NAMESPACE, define
 from bandit_envs.translation.state.crossing import Cross, Mirror
 from bandit_envs.translation.state.describing import Description
+from bandit_envs.translation.state.objects import Variables
+from bandit_envs.translation.state.outlines import Outline
 
 ADVICE: dict[type, str] = {
     ZeroDivisionError: "Python's numbers raise this. For NumPy's inf or nan, use np.divide(a, b).",
@@ -23,26 +25,43 @@ ADVICE: dict[type, str] = {
 }
 
 
+class Compiler:
+    """Makes a `CompiledRun` of each of some roots, which mostly share one translation.
+
+    Args:
+        shared: The arrays that the steps work on.
+        packages, ignored: As in `Description`.
+    """
+
+    def __init__(
+        self, steps: Steps, shared: Any, packages: Collection[str], ignored: Collection[str] = ()
+    ) -> None:
+        self.steps = steps
+        self.shared = shared
+        self.packages = packages
+        self.ignored = ignored
+        self.outline: Outline | None = None
+
+    def compile(self, root: Any) -> "CompiledRun":
+        if self.outline is None or not self.outline.fits(root):
+            description = Description(root, self.packages, self.ignored)
+            outline = Outline(description)
+            self.translation = translated(description, self.steps, self.shared)
+            self.outline = outline
+        return CompiledRun(root, self.outline.variables, self.steps, self.translation)
+
+
 class CompiledRun:
     """`root`, and the variables that its code names, carried into compiled code as they are now."""
 
-    def __init__(
-        self,
-        root: Any,
-        steps: Steps,
-        shared: Any,
-        packages: Collection[str],
-        ignored: Collection[str] = (),
-    ) -> None:
-        description = Description(root, packages, ignored)
+    def __init__(self, root: Any, variables: Variables, steps: Steps, translation: Translation) -> None:
+        self.variables = variables
         self.steps = steps
-        self.translation = translation = translated(description, steps, shared)
-        self.variables = description.variables
-        with COMPILING:
-            define(translation.definitions)
-            self.mirror = Mirror(crossing_function(translation.cross), translation.nodes)
-        self.run_address = self.mirror.carry_in(self.variables, translation.run)
+        self.translation = translation
+        self.mirror = Mirror(crossing_function(translation), translation.nodes)
+        self.run_address = self.mirror.carry_in(variables, translation.run)
         self.root_address = self.mirror.carry_in(root, translation.root)
+        self.addresses = self.run_address, self.root_address, self.mirror.pool.ctypes.data
 
     def catch_up(self) -> None:
         """Bring the Python objects and variables up to date."""
@@ -63,10 +82,18 @@ class CompiledRun:
 
 
 @functools.cache
-def crossing_function(name: str) -> Cross:
+def crossing_function(translation: Translation) -> Cross:
+    with COMPILING:
+        define(translation.definitions)
+        return compiled_crossing(translation.cross)
+
+
+@functools.cache
+def compiled_crossing(name: str) -> Cross:
     signature = (numba.types.int64,) * 4
+    decorator = functools.partial(numba.njit, signature)
     with warnings.catch_warnings(action="ignore", category=numba.NumbaWarning):
-        compiled = cached(functools.partial(numba.njit, signature), NAMESPACE[name], name + our_code(), RAISING)
+        compiled = cached(decorator, NAMESPACE[name], name + our_code(), RAISING)
     return compiled.get_overload(signature)  # type: ignore[no-any-return]
 
 
@@ -94,7 +121,7 @@ class StepStage(RaisingStage):
         self.translation: Translation = self.runs[0].translation
         number = self.runs[0].steps.number_of(step)
         self.translation.require(number)
-        rows = [(column, run.run_address, run.root_address) for column, run in runs.items()]
+        rows = [(column, *run.addresses) for column, run in runs.items()]
         self.reached = np.zeros(1, np.int64)
         super().__init__(step, number, np.array(rows, np.int64), self.reached, shared, every=every)
 

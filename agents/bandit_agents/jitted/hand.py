@@ -11,14 +11,14 @@ from bandit_envs.feedback.base import MODELS
 from bandit_envs.game.batch import empty_view
 from bandit_envs.translation.marking import packages_of
 from bandit_envs.translation.target.program import laid_out, nodes_in
-from bandit_envs.translation.runs import CompiledRun, stages_for
+from bandit_envs.translation.runs import CompiledRun, Compiler, stages_for
 from bandit_envs.translation.state.crossing import contents_of, is_unchanged
 from bandit_envs.translation.state.objects import FACTS
 from bandit_envs.translation.types import Node
 
 
-def compiled_run(agent: Any, shared: steps.Shared, wanted: Any = steps.STEPS) -> CompiledRun:
-    return CompiledRun(agent, wanted, shared, packages_of(agent), PLUMBING)
+def compiler_for(agent: Any, shared: steps.Shared, wanted: Any = steps.STEPS) -> Compiler:
+    return Compiler(wanted, shared, packages_of(agent), PLUMBING)
 
 
 class Hand:
@@ -43,7 +43,7 @@ class Hand:
         return type(None), ()  # a copy of the agent makes its own
 
     def load(self) -> None:
-        run = compiled_run(self.agent, self.shared)
+        run = compiler_for(self.agent, self.shared).compile(self.agent)
         self.programs = {
             step: Program(stages_for([run], step, self.shared)).run for step in steps.STEPS.required
         }

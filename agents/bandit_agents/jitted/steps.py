@@ -12,7 +12,7 @@ from bandit_envs.feedback.base import FeedbackModel
 from bandit_envs.rules import Rules
 from bandit_envs.translation.building import Steps
 from bandit_envs.translation.library import dialect
-from bandit_envs.translation.library.dialect import mapped, present, refuse
+from bandit_envs.translation.library.dialect import fill, mapped, present, refuse
 from bandit_envs.translation.state.objects import named_tuple
 
 dialect.MODULES.add(__name__)
@@ -88,7 +88,10 @@ def learn(agent: Any, t: int, column: int, shared: Shared) -> None:
     if agent.rules.domain is None:
         action = int(view.action.arm[column])
     else:
-        action = view.action.points[: shared.n_points, :, column].flatten()
+        dim = view.action.points.shape[1]
+        action = np.zeros(shared.n_points * dim)
+        for which in range(shared.n_points):
+            fill(action[which * dim :][:dim], view.action.points[which, :, column])
     loss = float(view.loss[column])
     agent.learn(Feedback(action=action, loss=loss, **mapped(revealed, shared.fields)))
 

@@ -6,11 +6,12 @@ from typing import Any
 
 from bandit_agents.agent import reset_apart
 from bandit_agents.jitted import steps
-from bandit_agents.jitted.hand import compiled_run
-from bandit_arena.runner.guarding import isolated
+from bandit_agents.jitted.hand import compiler_for
+from bandit_arena.runner.guarding import generators_guarded, own_copy
 from bandit_arena.runner.players.kernels import KernelPlayer, Moves
 from bandit_arena.runner.players.python import Draws, no_mixture
 from bandit_arena.runner.players.recording import Recording
+from bandit_envs.engine import Stream, stream
 from bandit_envs.feedback.base import MODELS
 from bandit_envs.game.batch import GameBatch
 from bandit_envs.translation.errors import JitError
@@ -29,15 +30,18 @@ class JitPlayer(KernelPlayer):
         rules = self.scored.rules
         mixture = self.scored.kind.name == "mixture"
         shared = steps.Shared.of(rules, MODELS[agent.feedback_needed(rules)], game.view, rows)
+        compiler = compiler_for(agent, shared, steps.MIXTURE_STEPS if mixture else steps.STEPS)
         runs = []
         draws = {}
-        for seed in recording.seeds:
-            with isolated(self.snapshot, seed) as own:
-                copied = own.roots[0]
-                reset_apart(copied, self.scored.env, seed)
-                if seed in self.audited_seeds:
-                    draws[seed] = Draws(copied)
-                runs.append(compiled_run(copied, shared, steps.MIXTURE_STEPS if mixture else steps.STEPS))
+        keys = stream(game.keys, Stream.PLAYERS_GENERATORS).tolist()
+        with generators_guarded():
+            for seed, key in zip(recording.seeds, keys, strict=True):
+                with own_copy(self.snapshot, key, not recording.is_replay) as own:
+                    copied = own.roots[0]
+                    reset_apart(copied, self.scored.env, seed)
+                    if seed in self.audited_seeds:
+                        draws[seed] = Draws(copied)
+                    runs.append(compiler.compile(copied))
         admit, counts = game.spec.actions.admitting(game.view.action)
         choose = [*stages_for(runs, steps.choose, shared), *admit]
         if mixture:

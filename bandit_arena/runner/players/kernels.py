@@ -59,7 +59,7 @@ class KernelPlayer(PythonPlayer):
                 game = GameBatch(game_of(own.roots[1]).game_spec, seed_keys(seeds))
         else:
             game = GameBatch(self.scored.spec, seed_keys(seeds))
-        return [self.record_game(self.agent, game, seeds, rounds, progress).result(rounds, replay)]
+        return [self.record_game(self.agent, game, seeds, rounds, progress, replay).result(rounds, replay)]
 
     def record(
         self, agent: Any, env: Any, seeds: list[int], rounds: int, progress: Progress
@@ -68,10 +68,11 @@ class KernelPlayer(PythonPlayer):
         return self.record_game(agent, game, seeds, rounds, progress)
 
     def record_game(
-        self, agent: Any, game: GameBatch, seeds: list[int], rounds: int, progress: Progress
+        self, agent: Any, game: GameBatch, seeds: list[int], rounds: int, progress: Progress, replay: bool = False
     ) -> Recording:
         ledger = Ledger(game, self.scored.kind, Mixture(game.view.probabilities))
         recording = Recording(seeds, ledger, traced=self.runs_users_code)
+        recording.is_replay = replay
         followed = rounds // ledger.stride if self.scored.rules.size <= MAX_FOLLOWED_ARMS else 0
         moves = self.moves(agent, game, recording, followed)
         stages = [*moves.choose, *game.stages, *ledger.stages, *recording.stages, *moves.learn]

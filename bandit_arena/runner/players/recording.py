@@ -47,6 +47,7 @@ class Recording:
             ]
         self.total_reward = np.zeros(0)
         self.rewards_changed = False
+        self.is_replay = False  # which must add nothing to a user's log
         self.projected = np.zeros(len(seeds), np.int64)
         self.probabilities: Any = []
         self.drawn_from: list[list[str]] = []

@@ -9,7 +9,6 @@ from bandit_envs.translation import types
 from bandit_envs.translation.target import runtime
 from bandit_envs.translation.errors import BATCHES, Refusal
 from bandit_envs.translation.library import numbers
-from bandit_envs.translation.target.program import DTYPES
 from bandit_envs.translation.types import SORT_OF, SORTS, Array, Number
 from bandit_envs.translation.values import Formula, Frame, Value, after
 
@@ -56,6 +55,8 @@ def apply(frame: Frame, ufunc: Any, operands: Sequence[Value]) -> Value:
         shortcut = np.square if operands[1].known == 2 else np.sqrt
         first, (base, _) = frame.hold(*operands) if operands[1].code[0] == "(" else ([], operands)
         return after(first, combine(frame, TEMPLATES[shortcut.__name__], [base], [float], float))
+    elif name == "exp" and ndim_of(operands[0]) > 0:
+        template = "exp({})"
     elif name in ("floor", "ceil", "trunc") and result is not float:
         template = "{}"
     return combine(frame, template, operands, wanted, result)
@@ -141,7 +142,9 @@ def combine(
         lines.append(f"n{axis} = {first}")
         lines += [f"if n{axis} == 1: n{axis} = {other}" for other in others]
     shape = "".join(f"n{axis}, " for axis in range(ndim))
-    lines.append(f"out = np.empty(({shape}), np.{DTYPES[result]})")
+    if ndim > 1:  # broadcasting can ask for more than any operand holds
+        lines.append(f"if {' * '.join(f'float(n{axis})' for axis in range(ndim))} > 1e17: raise MemoryError")
+    lines.append(f"out = new_array(pool, ({shape}), {frame.program.numba_type(Array(result, ndim))})")
     return Value(loop(frame, lines, formula, ndim), Array(result, ndim), formula=formula)
 
 
@@ -181,6 +184,9 @@ def loop(frame: Frame, lines: list[str], formula: Formula, ndim: int, *out: Valu
     index = [f"i{axis}" for axis in range(ndim)]
     lines.append(f"{'    ' * ndim}out[{', '.join(index)}] = {formula.template.format(*elements)}")
     parameters = ["out"] * len(out) + [f"x{i}" for i in range(len(leaves))]
+    arguments = [value.code for value in (*out, *leaves)]
+    if not out:
+        parameters.append("pool")
+        arguments.append("pool")
     text = "\n    ".join([f"@unchecked\ndef THIS({', '.join(parameters)}):", *lines, "return out"])
-    arguments = ", ".join(value.code for value in (*out, *leaves))
-    return f"{frame.program.define('elementwise', text)}({arguments})"
+    return f"{frame.program.define('elementwise', text)}({', '.join(arguments)})"

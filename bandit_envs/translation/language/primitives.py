@@ -77,6 +77,13 @@ def as_python(frame: Frame, value: Value) -> Value:
     return Value(value.code, Number(elementwise.sort_of(value)))
 
 
+@primitive(dialect.blank)
+def blank(frame: Frame, shape: Value, dtype: Value) -> Value:
+    assert isinstance(shape.type, types.Tuple)
+    type = Array(sort_named(dtype), len(shape.type.items))
+    return Value(f"new_array(pool, {shape.code}, {frame.program.numba_type(type)})", type)
+
+
 @primitive(dialect.converted)
 def converted(frame: Frame, value: Value, dtype: Value) -> Value:
     return elementwise.converted(frame, value, sort_named(dtype))
@@ -205,7 +212,7 @@ def zipped(frame: Frame, *iterables: Value) -> Value:
 
 @primitive(list.append)
 def append(frame: Frame, items: Value, item: Value) -> Value:
-    return Value(f"{items.code}.append({subscripts.as_item(frame, items, item).code})", types.NONE)
+    return Value(f"append({items.code}, {subscripts.as_item(frame, items, item).code})", types.NONE)
 
 
 @primitive(list.insert)

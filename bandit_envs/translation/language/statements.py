@@ -68,9 +68,10 @@ class Function(Expressions):
         if closure.code != "()":
             parameters.insert(0, "captured")
             codes.insert(0, closure.code)
-        if re.search(r"\brun\b", "\n".join(lines)):
-            parameters.insert(0, "run")
-            codes.insert(0, "run")
+        for name in ("pool", "run"):
+            if re.search(rf"\b{name}\b", "\n".join(lines)):
+                parameters.insert(0, name)
+                codes.insert(0, name)
         text = "\n".join(["@checked", f"def THIS({', '.join(parameters)}):", *indented(lines)])
         return Value(f"{self.program.define(tree.name, text)}({', '.join(codes)})", result)
 

@@ -8,6 +8,7 @@ import numpy as np
 from bandit_envs.translation.library.dialect import (
     PROPERTIES,
     as_numpy,
+    blank,
     converted,
     dtype_of,
     either,
@@ -33,7 +34,14 @@ def lengths(shape: Any) -> Any:
 @replaces(np.full)
 def full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
     sort = dtype_of(fill_value) if dtype is None else dtype
-    return fill(native("np.empty({}, {})", lengths(shape), np.dtype(sort)), np.asarray(fill_value))
+    cells = 1.0
+    for length in lengths(shape):
+        if length < 0:
+            raise ValueError("negative dimensions are not allowed")
+        cells *= length
+    if cells > 1e17:
+        raise MemoryError("The array is too big.")
+    return fill(blank(lengths(shape), sort), np.asarray(fill_value))
 
 
 @replaces(np.zeros, np.empty)

@@ -52,6 +52,7 @@ sampler = word("Call NumPy's C function of this name, whose result has this dtyp
 each = word("Apply a function to the elements of its further arguments, with broadcasting.")
 either = word("np.where of three arguments.")
 fill = word("array[...] = values, where the two do not overlap.")
+blank = word("np.empty, for a shape that has been checked.")
 converted = word("A new array, or a NumPy number, of this dtype.")
 dtype_of = word("The dtype of an array that would hold all of these.")
 read_only = word("A view that cannot be written to.")

@@ -125,12 +125,12 @@ def columns_of(domain: Any, rows: Any) -> Any:
         if not abs(x) <= 1e100:
             raise ValueError("The point or gradient must be finite (within 1e+100).")
     if given.ndim == 1:
-        return given.copy().reshape((len(given), 1))
+        return np.full((len(given), 1), given[:, None])
     return given.T.copy()
 
 
 def rows_like(given: Any, columns: Any) -> Any:
-    return columns.ravel() if np.ndim(given) == 1 else columns.T
+    return native("{}.ravel()", columns) if np.ndim(given) == 1 else columns.T
 
 
 @replaces(Domain.project)

@@ -13,6 +13,7 @@ import numpy as np
 
 from bandit_envs.translation import types
 from bandit_envs.translation.library.containers import STAND_INS, restore, stand_in_for
+from bandit_envs.translation.target.memory import blocks_in, new_pool
 from bandit_envs.translation.target.program import Program, item_or_float, laid_out
 from bandit_envs.translation.state.objects import members_of, parts_of, set_member
 from bandit_envs.translation.types import Node, Type, is_list
@@ -104,6 +105,7 @@ class Mirror:
 
     def __init__(self, cross: Cross, nodes: list[Node]) -> None:
         self.cross = cross
+        self.pool = new_pool()
         self.numbers = {id(node.layout): number for number, node in enumerate(nodes)}
         self.pairs: dict[int, tuple[Any, Node]] = {}
         self.addresses: dict[int, int] = {}
@@ -112,6 +114,8 @@ class Mirror:
 
     def __del__(self) -> None:
         self.tell(RELEASE, self.pairs)
+        for block in blocks_in(self.pool):
+            self.cross(RELEASE, 0, block, 0)
 
     def tell(self, task: int, pairs: dict[int, tuple[Any, Node]]) -> None:
         for address, (_, node) in pairs.items():

@@ -142,8 +142,11 @@ def define(definitions: dict[str, str]) -> None:
     TEXTS.update(definitions)
     for name in definitions:
         if name not in NAMESPACE and not is_inlined(name):
+            tree = flattened(name)
+            if isinstance(tree, ast.FunctionDef) and not name.startswith("cross"):
+                tree.body.insert(0, ast.parse("count_references_plainly()").body[0])
             # Numba's cache asks for a file, and is given one that never changes by itself.
-            exec(compile(ast.Module([flattened(name)], []), runtime.__file__, "exec"), NAMESPACE)
+            exec(compile(ast.Module([tree], []), runtime.__file__, "exec"), NAMESPACE)
 
 
 class Found(Exception):

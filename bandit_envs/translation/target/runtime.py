@@ -3,7 +3,6 @@
 import ctypes
 import functools
 import math
-from collections.abc import Callable
 from typing import Any
 
 import llvmlite.binding
@@ -12,12 +11,14 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.experimental import structref
-from numba.extending import get_cython_function_address, intrinsic
+from numba.extending import get_cython_function_address
 
 from bandit_envs.core.projections import Geometry, linear_min, project
-from bandit_envs.engine import derive
+from bandit_envs.engine import derive, maths
+from bandit_envs.translation.target.lowering import WORD, lowered
+from bandit_envs.translation.target.memory import append, count_references_plainly, new_array, new_list
 
-WORD = ir.IntType(64)
+SHIFT = 64.0
 TOO_LARGE = "A whole number grew past 64 bits, which is all that compiled code has. Use a float."
 
 inner = functools.partial(numba.njit, no_cpython_wrapper=True, no_cfunc_wrapper=True)
@@ -32,37 +33,11 @@ class Record(types.StructRef):  # type: ignore[misc]
 structref.register(Record)
 
 
-def lowered(typer: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
-    """Make an intrinsic of `emit(context, builder, result type, types, *values)`.
-
-    `typer` gives the result's type from the arguments', and lends the intrinsic its signature.
-    """
-
-    def register(emit: Callable[..., Any]) -> Any:
-        @functools.wraps(typer, assigned=())
-        def typed(typing_context: Any, *given: Any) -> Any:
-            def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-                return emit(context, builder, signature.return_type, signature.args, *values)
-
-            given = tuple(map(types.unliteral, given))
-            return typer(typing_context, *given)(*given), codegen
-
-        typed.__name__ = emit.__name__
-        return intrinsic(typed)
-
-    return register
-
-
 @lowered(lambda _, value, wanted: wanted.instance_type)
 def cast(context: Any, builder: Any, result: Any, given: Any, value: Any, wanted: Any) -> Any:
     converted = context.cast(builder, value, given[0], result)
     context.nrt.incref(builder, result, converted)
     return converted
-
-
-@lowered(lambda _, wanted: wanted.instance_type)
-def new_list(context: Any, builder: Any, result: Any, given: Any, wanted: Any) -> Any:
-    return context.build_list(builder, result, [])
 
 
 @lowered(lambda _, node: types.int64)
@@ -149,6 +124,15 @@ def pick(condition: bool, yes: Any, no: Any) -> Any:
     return yes if condition else no
 
 
+@inner(forceinline=True)
+def exp(x: float) -> float:
+    """For arrays. Unlike a call to libm it vectorises, and it is within a digit of that."""
+    shift = 0.0 if -700 < x < 700 else math.copysign(SHIFT, x)  # keeps it within maths.exp's range
+    scale = 1.0 if shift == 0 else math.exp(SHIFT) if shift > 0 else math.exp(-SHIFT)
+    value = maths.exp((708.0 + SHIFT if x > 708 + SHIFT else x) - shift) * scale
+    return value if x == x else x
+
+
 def c_function(name: str, address: int, signature: Any) -> Any:
     """Cached code finds it by its name, since its address differs in each process."""
     llvmlite.binding.add_symbol(f"bandit_envs_{name}", address)
@@ -190,5 +174,5 @@ numpys_order = c_function(
 
 
 def namespace() -> dict[str, Any]:
-    offered = {"math": math, "Geometry": Geometry, "linear_min": linear_min, "project": project, "derive": derive}
-    return globals() | offered
+    borrowed = Geometry, append, count_references_plainly, derive, linear_min, new_array, new_list, project
+    return globals() | {one.__name__: one for one in borrowed}
