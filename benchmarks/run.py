@@ -11,12 +11,15 @@ from pathlib import Path
 
 import features
 import goals
+import own_code
 import startup
 import worst_cases
 
 SECTIONS = {
     "kernels": goals.kernels,
     "loops": goals.loops,
+    "own-agents": own_code.agents,
+    "own-code": own_code.interfaces,
     "startup": startup.startup,
     "memory": startup.memory,
     "variety": features.variety,
@@ -33,7 +36,8 @@ if __name__ == "__main__":
     parser.add_argument("--baselines", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
     for name in arguments.sections or SECTIONS:
-        rows = SECTIONS[name](arguments.baselines) if name == "kernels" else SECTIONS[name]()
+        given = [arguments.baselines] if name in ("kernels", "own-code") else []
+        rows = SECTIONS[name](*given)
         header = next(rows)
         print(f"\n### {name}\n\n| {' | '.join(header)} |\n|{' --- |' * len(header)}")
         for row in rows:

@@ -14,14 +14,15 @@ class PlainEG(Agent):
     def start(self):
         K = self.rules.n_arms
         self.eta = np.sqrt(8 * np.log(K) / self.rules.horizon)
-        self.probabilities = np.ones(K) / K
+        self.totals = np.zeros(K)  # the losses so far
 
     def choose(self):
+        w = np.exp(-self.eta * (self.totals - self.totals.min()))  # the largest weight is 1
+        self.probabilities = w / w.sum()
         return self.rng.choice(self.rules.n_arms, p=self.probabilities)
 
     def learn(self, feedback):
-        w = self.probabilities * np.exp(-self.eta * feedback.losses)
-        self.probabilities = w / w.sum()
+        self.totals += feedback.losses
 
 
 if __name__ == "__main__":

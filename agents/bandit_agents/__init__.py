@@ -33,9 +33,8 @@ from bandit_envs.translation.marking import jit
 __all__ = [
     "AGENTS", "BGD", "EG", "EXP3", "EXP3IX", "EXP3P", "EXP3S", "OGD", "UCB1", "AdaHedge",
     "AdaptiveBGD", "Agent", "BatchAgent", "Bound", "EpsilonGreedy", "Feedback", "FixedShare",
-    "FollowTheLeader",
-    "FollowThePerturbedLeader", "HazanLevy", "JitError", "Rules", "SCRiBLe", "ThompsonSampling", "TsallisINF",
-    "TwoPointBGD", "Uniform", "as_policy", "jit", "load_agent",
+    "FollowTheLeader", "FollowThePerturbedLeader", "HazanLevy", "JitError", "Rules", "SCRiBLe",
+    "ThompsonSampling", "TsallisINF", "TwoPointBGD", "Uniform", "as_policy", "jit", "load_agent",
 ]  # fmt: skip
 
 AGENTS: dict[str, type[Agent]] = {

@@ -8,7 +8,15 @@ from bandit_envs import checks
 from bandit_envs.inspection.options import differing, is_default, with_brackets
 
 # The attributes that the base class keeps.
-PLUMBING = ("_arguments", "_episode_keys", "_translator", "_awaited", "_passed_over", "_hand", "_started")
+PLUMBING = (
+    "_arguments",
+    "_episode_keys",
+    "_translator",
+    "_awaited",
+    "_passed_over",
+    "_hand",
+    "_started",
+)
 OURS = ("rules", "rng", *PLUMBING)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from bandit_agents.agent import Agent, reset_apart
 from bandit_agents.batched.agent import lone_probabilities
 from bandit_agents.compiled import is_reference
+from bandit_agents.jitted.agent import Jitted
 from bandit_arena.experiments.compare import compare, labelled, own_label
 from bandit_arena.experiments.growth import Trap, judge_growth, traps_for
 from bandit_arena.experiments.homes import accepts, home_id
@@ -27,6 +28,7 @@ from bandit_envs.isolation.snapshot import Snapshot
 from bandit_envs.registry import GAMES
 from bandit_envs.rules import Rules
 from bandit_envs.text import inert
+from bandit_envs.translation.errors import JitError
 
 SHORT = 1000
 LONG = 1_000_000  # horizons
@@ -105,6 +107,8 @@ def check_agent(
 def attempt(name: str, check: Callable[..., str], agent: Agent, game: Any) -> Finding:
     """Make one check, on a copy of the agent and of all the state that it shares."""
     try:
+        if check is check_trap:  # `compare` makes its own copies, and can then use every core
+            return Finding(name, True, check(agent, game))
         with isolated(Snapshot([agent]), seed=0) as own:
             return Finding(name, True, check(own.roots[0], game))
     except Fault as fault:
@@ -115,6 +119,8 @@ def attempt(name: str, check: Callable[..., str], agent: Agent, game: Any) -> Fi
 
 
 def likely_cause(error: Exception, seen: str) -> str:
+    if isinstance(error, JitError):
+        return "code that @jit does not compile."
     if isinstance(error, TriedToExit):
         return "a call to sys.exit or the like. An agent returns, or raises an error."
     if isinstance(error, NotRepeatable) and MIXING in seen:
@@ -267,7 +273,7 @@ def check_long_runs(agent: Agent, env: Any) -> str:
     """Weights drift fastest when every loss is 0, or every loss is 1."""
     rules = game_of(env).rules
     if rules.convex or is_reference(agent):
-        horizon = LONG if is_reference(agent) else 20 * SHORT
+        horizon = LONG if is_reference(agent) or isinstance(agent, Jitted) else 20 * SHORT
         compare([agent], gymnasium.make(env.spec, horizon=horizon), seeds=1)
         return f"survived {horizon:,} rounds"
     for loss in (1.0, 0.0):
@@ -291,6 +297,8 @@ def endure(agent: Agent, rules: Rules, n_rounds: int, loss: float) -> None:
         env.reset(seed=0)
         observations.append(env.step(arm)[0])
     player.reset(rules, seed=0)
+    if isinstance(player, Jitted):
+        player.leave_to_python()  # compiled code does not report an overflow
     with np.errstate(over="call", invalid="call", call=lambda what, _: trouble.append(what)):
         for t in range(n_rounds):
             arm = player.act()

@@ -7,7 +7,7 @@ from pathlib import Path
 import gymnasium
 
 from bandit_arena.output.failure import Failure
-from bandit_envs.adversaries import batch, functions, jitted, means, runs
+from bandit_envs.adversaries import batch, functions, means, runs
 from bandit_envs.envs.single import GameEnv
 from bandit_envs.inspection.origins import OUR_PACKAGES, is_library_file
 from bandit_envs.rules import Rules
@@ -15,7 +15,8 @@ from bandit_envs.wrappers.regret import RegretWrapper
 
 OUR_FOLDERS = [Path(importlib.import_module(package).__path__[0]) for package in OUR_PACKAGES]
 # These call a user's adversary, and check what it gives.
-ADVERSARYS_FILES = [module.__file__ for module in (batch, functions, jitted, means, runs)]
+ADVERSARYS_FILES = [module.__file__ for module in (batch, functions, means, runs)]
+ADVERSARYS_FILES.append(str(Path(runs.__file__).with_name("jitted.py")))  # slow to import
 
 
 def failure_from(error: Exception, agent: str, adversary: str, seed: int, round: int) -> Failure:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import importlib
 import os
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -12,6 +13,13 @@ from bandit_envs.inspection.generators import global_generators_kept, seed_globa
 from bandit_envs.isolation.copies import explain_read_only
 from bandit_envs.isolation.isolated import TURN, Isolated
 from bandit_envs.isolation.snapshot import Snapshot
+
+GUARDED: list[int] = []  # the thread that is inside `exits_caught`, once for each level
+
+
+def is_guarded() -> bool:
+    """Whether this thread has the turn, so that no other could take a run's own copy."""
+    return threading.get_ident() in GUARDED
 
 
 class TriedToExit(RuntimeError):
@@ -57,6 +65,7 @@ def exits_caught() -> Iterator[None]:
         real = {name: getattr(os, name) for name in ("_exit", "abort")}
         for name, leave in real.items():
             setattr(os, name, functools.partial(raise_exit, leave, os.getpid()))
+        GUARDED.append(threading.get_ident())
         try:
             yield
         except (Exception, KeyboardInterrupt):
@@ -65,6 +74,7 @@ def exits_caught() -> Iterator[None]:
             error = TriedToExit(f"the code tried to end Python, by {exit!r}. Remove that call.")
             raise error.with_traceback(exit.__traceback__) from None
         finally:
+            GUARDED.pop()
             vars(os).update(real)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import joblib
 
+from bandit_arena.runner.guarding import is_guarded
 from bandit_arena.runner.players.pace import Pace
 from bandit_arena.runner.players.player import Player, Progress
 from bandit_arena.runner.tasks import Outcome, Task, perform, perform_remotely
@@ -63,7 +64,8 @@ class Schedule:
         self._finish(task, outcome)
 
     def run_on_threads(self, tasks: list[Task]) -> None:
-        if self.workers == 1 or len(tasks) <= 1:
+        would_wait = is_guarded() and any(task.player.runs_users_code for task in tasks)
+        if self.workers == 1 or len(tasks) <= 1 or would_wait:
             for task in tasks:
                 self.finish(task, self.perform(task))
             return

@@ -13,6 +13,7 @@ from bandit_envs.arrays import Ints
 from bandit_envs.engine import Program
 from bandit_envs.envs.single import GameEnv, game_of
 from bandit_envs.game.batch import GameBatch
+from bandit_envs.game.contributed import is_contributed
 from bandit_envs.isolation.rows import rows_for
 from bandit_envs.isolation.snapshot import Snapshot
 from bandit_envs.regret.kinds import RegretKind
@@ -30,6 +31,7 @@ class ScoredGame:
         wrapper_names: The wrappers that might change the game, and any subclass of the env.
         plain: Whether the kernels alone are the whole env, with no wrapper or subclass to honour.
         compiled: Whether the adversary is compiled too.
+        has_users_adversary: Whether it is code from outside, which must be isolated and replayed.
         checkpoints: The rounds at which curves are kept.
     """
 
@@ -53,7 +55,9 @@ class ScoredGame:
         self.plain = not self.wrapper_names
         sample = GameBatch(self.spec, np.zeros(1, np.uint64))
         self.compiled = Program(sample.stages).compiled
-        self.has_users_adversary = isinstance(self.spec.adversary, Custom)
+        adversary = self.spec.adversary
+        is_users = isinstance(adversary, Custom) or is_contributed(adversary)
+        self.has_users_adversary = is_users or not self.compiled
         self.checkpoints: Ints = Ledger(sample, kind).checkpoints(self.rounds)
         if self.plain:  # the caller's wrappers may hold open files, which cannot be copied
             self.env = copy.copy(game)

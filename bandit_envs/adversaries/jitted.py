@@ -31,7 +31,13 @@ class JitRuns:
     """Each run's own copy of the user's code and state, carried into compiled code."""
 
     def __init__(
-        self, deal: Call, means: Call | None, rules: Rules, keys: Keys, action: Action, dealt: Losses
+        self,
+        deal: Call,
+        means: Call | None,
+        rules: Rules,
+        keys: Keys,
+        action: Action,
+        dealt: Losses,
     ) -> None:
         self.rules = rules
         self.adaptive = deal.takes("actions")
@@ -69,7 +75,9 @@ class JitRuns:
         rules = self.rules
         watch = self.step(seat.watch) if self.adaptive else []
         functions = CompiledLosses(self, seat.answer_for_losses) if rules.convex else None
-        stages = AdversaryStages(self.step(seat.deal), None, watch, functions, by_hand=self.guards())
+        stages = AdversaryStages(
+            self.step(seat.deal), None, watch, functions, by_hand=self.guards()
+        )
         if not self.has_means:
             return stages
         expected = self.shared.expected
@@ -122,7 +130,9 @@ def bound(call: Call, function: Any) -> seat.Bound:
     elif isinstance(function, Attribute):
         fixed = function.holder, function.name
         function = getattr
-    return seat.Bound(function, fixed, call.positional, named_tuple(call.named), named_tuple(options))
+    return seat.Bound(
+        function, fixed, call.positional, named_tuple(call.named), named_tuple(options)
+    )
 
 
 class AdversaryStage(StepStage):
@@ -145,7 +155,11 @@ class AdversaryStage(StepStage):
     def explain(self, error: Exception, t: int) -> NoReturn:
         if str(error) == seat.OUTSIDE:
             shared = self.owner.shared
-            what, row = ("losses", shared.dealt) if self.function is seat.deal else ("means", shared.expected)
+            what, row = (
+                ("losses", shared.dealt)
+                if self.function is seat.deal
+                else ("means", shared.expected)
+            )
             values = checks.finite(f"The adversary's {what}", row.values[:, self.column()])
             raise arm_outside(self.owner.rules, t, what, values) from None
         super().explain(error, t)

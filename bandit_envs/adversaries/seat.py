@@ -77,7 +77,9 @@ def called(call: Bound, seat: Seat, t: int) -> Any:
         return t if name == "t" else seat.rng if name == "rng" else seat.rules
 
     supplied = mapped(supply, call.positional)
-    return present(call.function(*call.fixed, *supplied, **mapped(supply, call.named), **call.options))
+    return present(
+        call.function(*call.fixed, *supplied, **mapped(supply, call.named), **call.options)
+    )
 
 
 def put_row(given: Any, row: Losses, column: int, shared: Shared) -> None:
@@ -95,7 +97,9 @@ def put_row(given: Any, row: Losses, column: int, shared: Shared) -> None:
 
 def keep(name: str, function: Any, kept: list[Any], t: int) -> None:
     if not callable(function):
-        refuse("In a convex game this must return a function of the point, such as `lambda w: w @ w`.")
+        refuse(
+            "In a convex game this must return a function of the point, such as `lambda w: w @ w`."
+        )
     while len(kept) > t:  # a step that was refused is dealt again
         kept.pop()
     kept.append(stashed(name, function))

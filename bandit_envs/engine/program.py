@@ -75,7 +75,7 @@ class RaisingStage(Stage):
 
 
 class Check(RaisingStage):
-    """`Check(test, refuse, *arguments)`: if the kernel `test` raises, `refuse` says what is wrong."""
+    """If the kernel `test` raises, `refuse` gives the error from the same arguments."""
 
     def __init__(self, test: Any, refuse: Any, *arguments: Any, every: int = 1) -> None:
         super().__init__(test, *arguments, every=every)
@@ -148,7 +148,7 @@ class Program:
             try:
                 return loop(start, stop)  # type: ignore[no-any-return]
             except Exception as raised:
-                error = raised
+                error = raised.with_traceback(None)
             row = calls[:, native.ROUND].argmax()
             t = self.failed_round = int(calls[row, native.ROUND])
             calls[row, native.ROUND] = native.HAS_RETURNED

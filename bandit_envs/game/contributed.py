@@ -3,8 +3,7 @@
 import functools
 from typing import Any
 
-from bandit_envs.adversaries.base import AdversaryStages
-from bandit_envs.arrays import Floats
+from bandit_envs.adversaries.base import Adversary, AdversaryStages
 from bandit_envs.core import Losses, PlayerView
 from bandit_envs.engine import Check, Stage, kernel
 from bandit_envs.game.spec import GameSpec
@@ -18,10 +17,14 @@ def listed(stages: Any, maker: object) -> list[Stage]:
     return stages
 
 
+def is_contributed(adversary: Adversary) -> bool:
+    return package_of(adversary.stages.__module__) not in OUR_PACKAGES
+
+
 def guards(spec: GameSpec, stages: AdversaryStages, dealt: Losses, view: PlayerView) -> list[Stage]:
     """Hold an adversary to what it declares. The package's own are held to it by the tests."""
     adversary = spec.adversary
-    if package_of(adversary.stages.__module__) in OUR_PACKAGES:
+    if not is_contributed(adversary):
         return []
     name = type(adversary).__name__
     if stages.watch and not adversary.adaptive:
@@ -34,19 +37,20 @@ def guards(spec: GameSpec, stages: AdversaryStages, dealt: Losses, view: PlayerV
 
 
 @kernel
-def losses_of(dealt: Losses, view: PlayerView, convex: int, row: int) -> Floats:
-    return view.loss if convex else dealt.values[row]
-
-
-@kernel
-def test_losses(t: int, dealt: Losses, view: PlayerView, convex: int, low: float, high: float) -> None:
-    for row in range(1 if convex else len(dealt.values)):
-        for loss in losses_of(dealt, view, convex, row):
+def test_losses(
+    t: int, dealt: Losses, view: PlayerView, convex: int, low: float, high: float
+) -> None:
+    n_arms, runs = dealt.values.shape
+    for arm in range(1 if convex else n_arms):
+        for run in range(runs):
+            loss = view.loss[run] if convex else dealt.values[arm, run]
             if not low <= loss <= high:
                 raise ValueError
 
 
-def losses_outside(name: str, rules: Rules, t: int, dealt: Losses, view: PlayerView, *_: Any) -> ValueError:
+def losses_outside(
+    name: str, rules: Rules, t: int, dealt: Losses, view: PlayerView, *_: Any
+) -> ValueError:
     losses = view.loss if rules.convex else dealt.values
     return ValueError(
         f"loss_bounds is {rules.loss_bounds}, but in round {t} {name} dealt losses from "

@@ -5,7 +5,6 @@ import functools
 import hashlib
 import io
 import pickle
-import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -19,10 +18,9 @@ from bandit_envs.engine.compiler import COMPILING, TOOLCHAIN, cache_folder
 from bandit_envs.translation import types
 from bandit_envs.translation.errors import JitError, Place, Refusal, Unknown
 from bandit_envs.translation.language.statements import Function
-from bandit_envs.translation.library import dialect
-from bandit_envs.translation.target.program import Program, nodes_in
 from bandit_envs.translation.state.crossing import crossing_text
 from bandit_envs.translation.state.describing import Description
+from bandit_envs.translation.target.program import Program, nodes_in
 from bandit_envs.translation.types import ITEM, Node, Type
 from bandit_envs.translation.values import Value
 
@@ -34,7 +32,7 @@ Reason = tuple[Place | None, str]
 
 
 class Steps(NamedTuple):
-    """What is to be done to a run. An optional step that is refused matters only once it is used."""
+    """What is to be done to a run. A refusal of an optional step matters only if it is used."""
 
     required: Sequence[Step]
     optional: Sequence[Step] = ()
@@ -45,11 +43,14 @@ class Steps(NamedTuple):
 
 @dataclasses.dataclass(eq=False)
 class Translation:
-    """Attributes:
-    definitions: The text of each, by its name.
-    play, cross: The names of the two functions that Python calls.
-    nodes: The types of the run's lists and objects, in the order in which `cross` numbers them.
-    refused: Why a step could not be translated, by its number.
+    """All that is needed to play a run.
+
+    Attributes:
+        refused: Why a step could not be translated, by its number.
+        definitions: The text of each, by its name.
+        play, cross: The names of the two functions that Python calls.
+        root, run: The types of the object whose methods are compiled, and of its variables.
+        nodes: The types of all the lists and objects, in the order in which `cross` numbers them.
     """
 
     refused: dict[int, Reason]
@@ -70,7 +71,8 @@ class Translation:
 def translated(description: Description, steps: Steps, shared: Any) -> Translation:
     shared_type = description.type_of(shared)
     spelt = description.spell((shared_type, *map(types.Static, [*steps[0], *steps[1]])), {})
-    digest = hashlib.sha256(repr((description.key(), spelt, our_code())).encode()).hexdigest()
+    ours = our_code(), code_of(steps.required[0])
+    digest = hashlib.sha256(repr((description.key(), spelt, ours)).encode()).hexdigest()
     # A translation names the user's classes and lines, so it belongs to these very objects.
     key = digest, *(getattr(one, "__code__", one) for one in description.code)
     key += tuple(id(one) for one in key[1:])  # equal code can stand in different places
@@ -88,12 +90,17 @@ def translated(description: Description, steps: Steps, shared: Any) -> Translati
 
 @functools.cache
 def our_code() -> str:
-    files = sorted(Path(__file__).parent.rglob("*.py"))
-    files += [Path(__file__).parents[1] / name for name in ("rules.py", "core/domains.py")]
-    files += [Path(__file__).parents[1] / "core/projections.py"]
-    files += [Path(str(sys.modules[name].__file__)) for name in sorted(dialect.MODULES)]
+    """A digest of the translator, and of the modules whose functions it reads."""
+    root = Path(__file__).parents[1]
+    files = [*sorted((root / "translation").rglob("*.py")), *sorted((root / "core").glob("*.py"))]
+    files += [root / "rules.py", root / "engine" / "maths.py", root / "engine" / "randomness.py"]
     contents = [TOOLCHAIN, np.__version__.encode(), *(file.read_bytes() for file in files)]
     return hashlib.sha256(b"".join(contents)).hexdigest()
+
+
+@functools.cache
+def code_of(step: Step) -> bytes:
+    return hashlib.sha256(Path(step.__code__.co_filename).read_bytes()).digest()
 
 
 def translate(description: Description, steps: Steps, shared: Type) -> Translation:

@@ -5,7 +5,9 @@ from pathlib import Path
 from types import FunctionType
 from typing import NamedTuple, NoReturn
 
-BATCHES = "If it cannot be done without, take off @jit; BatchAgent and BatchAdversary take any code."
+BATCHES = (
+    "If it cannot be done without, take off @jit; BatchAgent and BatchAdversary take any code."
+)
 
 
 class JitError(TypeError):

@@ -12,7 +12,6 @@ from bandit_envs.engine.compiler import JIT
 from bandit_envs.inspection.origins import package_of
 from bandit_envs.translation.errors import JitError, Refusal
 from bandit_envs.translation.source import MARK, digest_of, tree_of
-from bandit_envs.translation.state.describing import Description
 
 Code = TypeVar("Code")
 
@@ -70,6 +69,8 @@ def keep_sources(item: Any, root: Any) -> None:
     marked = item if isinstance(item, type) else marked_part(item)
     if marked is None:
         return
+    from bandit_envs.translation.state.describing import Description  # slow to import
+
     trees = {}
     for function in Description(root, [package_of(marked.__module__)]).code:
         if isinstance(function, FunctionType):
@@ -90,7 +91,9 @@ def copy_of(function: FunctionType) -> FunctionType:
 def is_being_defined(kind: type, caller: FrameType) -> bool:
     """Whether `jit` is its decorator. Its name will then stand for whatever `jit` returns."""
     constants = caller.f_code.co_consts
-    defined_here = any(isinstance(one, CodeType) and one.co_name == kind.__name__ for one in constants)
+    defined_here = any(
+        isinstance(one, CodeType) and one.co_name == kind.__name__ for one in constants
+    )
     return defined_here and not any(one is kind for one in list(caller.f_locals.values()))
 
 
@@ -117,13 +120,13 @@ def bases_with_mixin(kind: type, bases: tuple[type, ...]) -> tuple[type, ...]:
 def subclass_of(plain: type) -> type:
     def reduce(self: Any, protocol: int) -> Any:
         """Pickle finds a class by its name, which is the plain one's."""
-        recipe = plain.__reduce_ex__(self, protocol)  # type: ignore[call-arg,arg-type]
+        recipe = plain.__reduce_ex__(self, protocol)  # type: ignore[call-arg]
         is_usual = type(self) is marked and recipe[1] == (marked,)
         return (blank_object, (plain,), *recipe[2:]) if is_usual and is_named(plain) else recipe
 
     members = {name: getattr(plain, name) for name in ("__module__", "__qualname__", "__doc__")}
     bases = bases_with_mixin(plain, (plain,))
-    marked: type = type(plain)(plain.__name__, bases, members | {"__reduce_ex__": reduce})  # type: ignore[misc]
+    marked: type = type(plain)(plain.__name__, bases, members | {"__reduce_ex__": reduce})
     return marked
 
 

@@ -13,11 +13,11 @@ from bandit_envs.engine.compiler import COMPILING, RAISING, cached, with_globals
 from bandit_envs.engine.program import RaisingStage, Stage
 from bandit_envs.translation.building import Step, Steps, Translation, our_code, translated
 from bandit_envs.translation.errors import JitError
-from bandit_envs.translation.target.program import NAMESPACE, define
 from bandit_envs.translation.state.crossing import Cross, Mirror
 from bandit_envs.translation.state.describing import Description
 from bandit_envs.translation.state.objects import Variables
 from bandit_envs.translation.state.outlines import Outline
+from bandit_envs.translation.target.program import NAMESPACE, define
 
 ADVICE: dict[type, str] = {
     ZeroDivisionError: "Python's numbers raise this. For NumPy's inf or nan, use np.divide(a, b).",
@@ -54,7 +54,9 @@ class Compiler:
 class CompiledRun:
     """`root`, and the variables that its code names, carried into compiled code as they are now."""
 
-    def __init__(self, root: Any, variables: Variables, steps: Steps, translation: Translation) -> None:
+    def __init__(
+        self, root: Any, variables: Variables, steps: Steps, translation: Translation
+    ) -> None:
         self.variables = variables
         self.steps = steps
         self.translation = translation
@@ -115,9 +117,11 @@ def entry_point(name: str, layout: native.Layout) -> int:
 class StepStage(RaisingStage):
     """One step of some runs that share a translation, in the columns that `runs` gives them."""
 
-    def __init__(self, runs: dict[int, CompiledRun], step: Step, shared: Any, every: int = 1) -> None:
+    def __init__(
+        self, runs: dict[int, CompiledRun], step: Step, shared: Any, every: int = 1
+    ) -> None:
         self.columns = list(runs)
-        self.runs = list(runs.values())
+        self.runs: list[CompiledRun] = list(runs.values())
         self.translation: Translation = self.runs[0].translation
         number = self.runs[0].steps.number_of(step)
         self.translation.require(number)
@@ -131,10 +135,10 @@ class StepStage(RaisingStage):
 
     def column(self) -> int:
         """That of the run which was played last."""
-        return self.columns[self.reached[0]]
+        return self.columns[int(self.reached[0])]
 
     def explain(self, error: Exception, t: int) -> NoReturn:
-        self.runs[self.reached[0]].raise_at_line(error)
+        self.runs[int(self.reached[0])].raise_at_line(error)
 
 
 def groups_of(runs: Sequence[CompiledRun]) -> list[dict[int, CompiledRun]]:

@@ -46,14 +46,15 @@ def tree_of(function: FunctionType) -> ast.FunctionDef:
     if digest not in TREES:
         linecache.checkcache(code.co_filename)
         text = "".join(linecache.getlines(code.co_filename, function.__globals__))
+        is_kept = bool(text)
         if not text and code.co_filename == "<string>" and "-c" in sys.orig_argv:
             text = sys.orig_argv[sys.orig_argv.index("-c") + 1]
-        if not text:
+        tree = find(code, text)
+        if tree is None and not is_kept:
             raise Refusal(
                 f"jit reads the source of {function.__qualname__}, and Python has not kept it. "
                 "Put the code in a file or a notebook's cell, not in exec() or standard input."
             )
-        tree = find(code, text)
         if tree is None:
             raise Refusal(
                 f"The source of {function.__qualname__} is not the code that Python has loaded. "
@@ -70,7 +71,7 @@ def find(wanted: CodeType, text: str) -> ast.FunctionDef | None:
         return None
     for code in codes:
         if code.co_name == wanted.co_name and is_same(code, wanted):
-            node = copy.deepcopy(node_of(code, module))
+            node: ast.FunctionDef | ast.Lambda = copy.deepcopy(node_of(code, module))
             if isinstance(node, ast.Lambda):
                 node = as_definition(node, "anonymous")
             return ast.increment_lineno(node, -code.co_firstlineno)
@@ -79,7 +80,10 @@ def find(wanted: CodeType, text: str) -> ast.FunctionDef | None:
 
 def is_same(code: CodeType, wanted: CodeType) -> bool:
     if any(name.startswith("@py_assert") for name in wanted.co_varnames):  # pytest rewrote it
-        return (code.co_qualname, code.co_firstlineno) == (wanted.co_qualname, wanted.co_firstlineno)
+        return (code.co_qualname, code.co_firstlineno) == (
+            wanted.co_qualname,
+            wanted.co_firstlineno,
+        )
     return digest_of(code) == digest_of(wanted)
 
 
@@ -109,7 +113,7 @@ def node_of(code: CodeType, module: ast.Module) -> Any:
         elif isinstance(node, ast.Lambda) and code.co_name == "<lambda>":
             first = node.body.lineno, node.body.col_offset
             last = node.body.end_lineno, node.body.end_col_offset
-            if all(first <= start <= last for start in starts):  # type: ignore[operator]
+            if all(first <= start <= last for start in starts):
                 found.append(node)
     return found[-1]  # the walk goes from the outside in
 

@@ -25,7 +25,7 @@ class Type:
 
 @dataclass(frozen=True)
 class Number(Type):
-    """`numpy` tells NumPy's numbers from Python's, which raise on 1 / 0. None if it may be either."""
+    """`numpy` tells NumPy's numbers from Python's, which raise on 1 / 0. None means either."""
 
     sort: type
     numpy: bool | None = False
@@ -224,7 +224,9 @@ def is_list(type: Type) -> bool:
 
 
 def code_of(symbol: Any) -> int:
-    text = (repr(symbol) if isinstance(symbol, enum.Enum) else f"'{symbol}").encode(errors="replace")
+    text = (repr(symbol) if isinstance(symbol, enum.Enum) else f"'{symbol}").encode(
+        errors="replace"
+    )
     return zlib.crc32(text) << 30 ^ zlib.crc32(text[::-1])
 
 
@@ -274,7 +276,9 @@ def merge(a: Node, b: Node) -> Node:
     absorbed = b.layout
     absorbed.merged_into = kept  # first, in case they hold each other
     try:
-        joined = {name: join(kept.fields.get(name, new), new) for name, new in absorbed.fields.items()}
+        joined = {
+            name: join(kept.fields.get(name, new), new) for name, new in absorbed.fields.items()
+        }
     except Refusal:
         absorbed.merged_into = None
         b._layout = absorbed
@@ -291,7 +295,7 @@ def cure_for(a: Type, b: Type) -> str:
     if isinstance(a, Array) and isinstance(b, Array) and a.ndim == b.ndim:
         return "Make both with dtype=float, or convert one with .astype(float)."
     if kinds == {Array, Number}:
-        return "Make it an array from the start, such as np.zeros(n) in place of 0."
+        return "Make it an array from the start, such as np.zeros(n) for 0. A tuple may mix them."
     if Array in kinds and (is_list(a) or is_list(b)):
         return "Make both arrays, with np.array(..., dtype=float)."
     if kinds <= {Static, Closure, Method}:

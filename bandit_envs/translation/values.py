@@ -75,7 +75,9 @@ class Frame(abc.ABC):
         """Translate a call of a `Value` or of a Python object."""
 
     @abc.abstractmethod
-    def enter(self, closure: Value, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
+    def enter(
+        self, closure: Value, arguments: Sequence[Value], keywords: dict[str, Value]
+    ) -> Value:
         """Translate the body of a `Closure`, and return the call to it."""
 
     def temporary(self) -> str:

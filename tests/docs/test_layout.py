@@ -67,7 +67,10 @@ def test_no_package_has_more_than_ten_loose_modules():
 
 def test_numba_is_used_through_its_public_modules():
     sources = "".join(path.read_text("utf-8") for path in SOURCES.values())
-    assert set(re.findall(r"(?:from|import) numba\.(\w+)", sources)) == {"extending", "experimental"}
+    assert set(re.findall(r"(?:from|import) numba\.(\w+)", sources)) == {
+        "extending",
+        "experimental",
+    }
 
 
 @pytest.mark.parametrize(

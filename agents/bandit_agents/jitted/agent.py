@@ -5,7 +5,6 @@ from typing import Any
 from bandit_agents.agent import Agent
 from bandit_agents.batched.agent import BatchAgent
 from bandit_agents.compiled import CompiledAgent
-from bandit_agents.jitted.hand import Hand
 from bandit_agents.options import PLUMBING
 from bandit_envs.translation.errors import JitError
 from bandit_envs.translation.marking import MIXINS
@@ -17,7 +16,7 @@ OURS = frozenset([*PLUMBING, "act", "update", "_await", "_checked_feedback", "__
 class Jitted(Agent):
     """From `reset` on, `choose` and `learn` are the compiled ones, and the state is theirs."""
 
-    _hand: Hand | None = None
+    _hand: Any = None
     _started = False
 
     def reset(self, env: Any, seed: int | None = None) -> None:
@@ -27,12 +26,16 @@ class Jitted(Agent):
                     f"jit compiles choose and learn, but {type(self).__name__} overrides {name}. "
                     "Move that code into one of the two."
                 )
-        if self._hand is not None:
-            self._hand.unload()  # some of the state may be meant to last
-        self._hand = None
-        self._started = False
+        self.leave_to_python()
         super().reset(env, seed)
         self._started = True
+
+    def leave_to_python(self) -> None:
+        """Run the plain methods until the next reset."""
+        if self._hand is not None:
+            self._hand.unload()
+        self._hand = None
+        self._started = False
 
     def __getattribute__(self, name: str) -> Any:
         if name in OURS:
@@ -40,6 +43,8 @@ class Jitted(Agent):
         hand = plain_attribute(self, "_hand")
         if name == "choose" or name == "learn":
             if hand is None and self._started:
+                from bandit_agents.jitted.hand import Hand  # the translator is slow to import
+
                 hand = self._hand = Hand(self)
             return getattr(hand, name) if hand else plain_attribute(self, name)
         return hand.attribute(name) if hand else plain_attribute(self, name)

@@ -10,10 +10,10 @@ from bandit_envs.engine import Program
 from bandit_envs.feedback.base import MODELS
 from bandit_envs.game.batch import empty_view
 from bandit_envs.translation.marking import packages_of
-from bandit_envs.translation.target.program import laid_out, nodes_in
 from bandit_envs.translation.runs import CompiledRun, Compiler, stages_for
 from bandit_envs.translation.state.crossing import contents_of, is_unchanged
 from bandit_envs.translation.state.objects import FACTS
+from bandit_envs.translation.target.program import laid_out, nodes_in
 from bandit_envs.translation.types import Node
 
 
@@ -60,7 +60,9 @@ class Hand:
             list(nodes_in(node, held))
         held = [one for one in held if not issubclass(one.kind, FACTS) and one != translation.run]
         self.is_shared = any(node.layout.stored for node in [translation.run, *held])
-        self.watched = [(*pair, contents_of(*pair)) for pair in mirror.pairs.values() if pair[1] in held]
+        self.watched = [
+            (*pair, contents_of(*pair)) for pair in mirror.pairs.values() if pair[1] in held
+        ]
         variables = map(self.run.variables.by_field.get, translation.run.layout.used)
         self.variables = [(one, one.get()) for one in variables if one and one.kind != "default"]
         self.was_exposed = False
@@ -127,11 +129,17 @@ class Hand:
     def learn(self, feedback: Feedback) -> None:
         view = self.view
         if self.rules.n_arms:
-            view.action.arm[0] = self.rules.actions.checked(feedback.action) if type(feedback.action) is not int else feedback.action
+            view.action.arm[0] = (
+                self.rules.actions.checked(feedback.action)
+                if type(feedback.action) is not int
+                else feedback.action
+            )
         else:
             view.action.points.ravel()[: self.width] = feedback.action
         view.loss[0] = feedback.loss
-        for name, (number, start, end) in zip(self.shared.fields._fields, self.shared.fields, strict=True):
+        for name, (number, start, end) in zip(
+            self.shared.fields._fields, self.shared.fields, strict=True
+        ):
             values = getattr(feedback, name)
             self.shared.given[number] = values is not None
             if values is not None:
@@ -140,9 +148,10 @@ class Hand:
 
 
 def held_elsewhere(run: CompiledRun) -> list[Node]:
-    """The types of the objects that have more references than the agent's own state accounts for."""
+    """The types of the objects that have more references than the agent's state accounts for."""
     mirror = run.mirror
-    pairs = mirror.pairs | {0: ([], Node(list))}  # a list that nobody else holds, as the measure
+    pairs = dict(mirror.pairs)
+    pairs[0] = [], Node(list)  # a list that nobody else holds, as the measure
     counts = {address: sys.getrefcount(pair[0]) for address, pair in pairs.items()}
     roots = run.run_address, run.root_address
     return [

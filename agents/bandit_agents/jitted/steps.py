@@ -25,11 +25,13 @@ NO_DISTRIBUTION = "probabilities must be non-negative, one for each arm, and sum
 
 
 class Shared(NamedTuple):
-    """Attributes:
-    fields: By name, each revealed field's number, and its first row and its end in the view.
-    given: Whether each is there. In a loop with no env, only those that are needed must be.
-    n_points: How many the agent chooses.
-    followed: The first run's probabilities at each checkpoint, and in `n_followed` their count.
+    """The arrays through which a batch of runs meets the game.
+
+    Attributes:
+        fields: By name, each revealed field's number, and its first row and its end in the view.
+        given: Whether each is there. In a loop with no env, only those that are needed must be.
+        n_points: How many the agent chooses.
+        followed: The first run's probabilities at each checkpoint, and in `n_followed` their count.
     """
 
     view: PlayerView
@@ -40,7 +42,9 @@ class Shared(NamedTuple):
     n_followed: Ints
 
     @classmethod
-    def of(cls, rules: Rules, needs: type[FeedbackModel], view: PlayerView, rows: int = 0) -> "Shared":
+    def of(
+        cls, rules: Rules, needs: type[FeedbackModel], view: PlayerView, rows: int = 0
+    ) -> "Shared":
         fields = {}
         start = 0
         for number, field in enumerate(rules.model.revealed()):
@@ -85,6 +89,7 @@ def learn(agent: Any, t: int, column: int, shared: Shared) -> None:
         number, start, end = field
         return view.revealed[start:end, column].copy() if shared.given[number] else None
 
+    action: Any
     if agent.rules.domain is None:
         action = int(view.action.arm[column])
     else:

@@ -79,7 +79,7 @@ def find_worst_case(
         seed: Fixes the search, and the seeds that it plays.
         phases: How many phases an evolved adversary has.
         candidates: About how many to evolve, or fewer on more seeds if regret is noisy. By default
-            1,500 for a compiled agent, and from 150 to 600 for any other.
+            1,500 for a reference agent, and from 150 to 600 for any other.
         fresh_seeds: How many unseen seeds score the winner. By default, more if regret is noisy.
         family: What to evolve: "phases" on arms; "linear" or "quadratic" in a convex game.
         workers: How many cores to use.
@@ -125,8 +125,10 @@ def family_for(trials: Trials, name: str | None, phases: int) -> Family:
 
 
 def effort_for(player: Player, candidates: int | None) -> Effort:
-    if player.threaded:
+    if player.threaded and not player.is_users:
         effort = Effort(64, 1500, evolution_runs=48_000, race_runs=24_000, scoring_runs=4000)
+    elif player.threaded:  # under `jit`, a run costs over ten times a reference agent's
+        effort = Effort(32, 600, evolution_runs=9600, race_runs=6000, scoring_runs=2000)
     elif player.shares_rows:
         effort = Effort(128, 150, evolution_runs=9600, race_runs=6000, scoring_runs=1024)
     else:  # plain Python, for which short games leave room for more runs

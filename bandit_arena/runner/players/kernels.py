@@ -59,7 +59,11 @@ class KernelPlayer(PythonPlayer):
                 game = GameBatch(game_of(own.roots[1]).game_spec, seed_keys(seeds))
         else:
             game = GameBatch(self.scored.spec, seed_keys(seeds))
-        return [self.record_game(self.agent, game, seeds, rounds, progress, replay).result(rounds, replay)]
+        return [
+            self.record_game(self.agent, game, seeds, rounds, progress, replay).result(
+                rounds, replay
+            )
+        ]
 
     def record(
         self, agent: Any, env: Any, seeds: list[int], rounds: int, progress: Progress
@@ -68,7 +72,13 @@ class KernelPlayer(PythonPlayer):
         return self.record_game(agent, game, seeds, rounds, progress)
 
     def record_game(
-        self, agent: Any, game: GameBatch, seeds: list[int], rounds: int, progress: Progress, replay: bool = False
+        self,
+        agent: Any,
+        game: GameBatch,
+        seeds: list[int],
+        rounds: int,
+        progress: Progress,
+        replay: bool = False,
     ) -> Recording:
         ledger = Ledger(game, self.scored.kind, Mixture(game.view.probabilities))
         recording = Recording(seeds, ledger, traced=self.runs_users_code)

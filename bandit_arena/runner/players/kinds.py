@@ -5,7 +5,6 @@ from typing import Any
 from bandit_agents.compiled import is_reference
 from bandit_agents.jitted.agent import Jitted
 from bandit_arena.runner.players.batch import BatchPlayer, KernelsOnRows, plays_in_rows
-from bandit_arena.runner.players.jitted import JitPlayer
 from bandit_arena.runner.players.kernels import KernelPlayer
 from bandit_arena.runner.players.models.model import ModelPlayer
 from bandit_arena.runner.players.models.trained import Trained
@@ -20,7 +19,14 @@ def player_for(label: str, agent: Any, scored: ScoredGame) -> Player:
         return ModelPlayer(label, agent.fitted(scored), scored)
     if scored.plain and plays_in_rows(agent):
         return BatchPlayer(label, agent, scored)
-    if isinstance(agent, Jitted) and scored.plain and scored.compiled and not getattr(scored.spec.actions, "strict", False):
+    if (
+        isinstance(agent, Jitted)
+        and scored.plain
+        and scored.compiled
+        and not getattr(scored.spec.actions, "strict", False)
+    ):
+        from bandit_arena.runner.players.jitted import JitPlayer  # the translator is slow to import
+
         return JitPlayer(label, agent, scored)
     if not is_reference(agent):
         return PythonPlayer(label, agent, scored)

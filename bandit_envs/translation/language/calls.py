@@ -72,7 +72,9 @@ def call_object(frame: Frame, given_function: Any, given: Sequence[Value], named
         closure = Closure(desugared(function), function, types.Tuple(()))
         return frame.enter(Value("()", closure), given, named)
     name = getattr(function, "__name__", "")
-    module = getattr(function, "__module__", None) or ""
+    module = (
+        getattr(function, "__module__", None) or type(getattr(function, "__self__", 0)).__module__
+    )
     is_random = "random" in module and "Generator" not in getattr(function, "__qualname__", "")
     advice = OWN_GENERATOR if is_random else ADVICE.get(name, BATCHES)
     source = f" of {package_of(module)}" if package_of(module) not in ("", "builtins") else ""
@@ -100,7 +102,9 @@ def call_replacement(
             one if name in optional else frame.present(one)
             for name, one in zip(names, given, strict=False)
         ]
-        named = {name: one if name in optional else frame.present(one) for name, one in named.items()}
+        named = {
+            name: one if name in optional else frame.present(one) for name, one in named.items()
+        }
     result = call_object(frame, replacement, given, named)
     frame.callee = outer  # if it is refused, the message needs it
     return result
@@ -147,14 +151,18 @@ def fill_dataclass(frame: Frame, made: Value, kind: Any, given: Any, named: Any)
     steps = []
     for name, value in values.items():
         lines = members.write_field(frame, Value("owner", made.type), name, Value("x", value.type))
-        setter = frame.program.define("set", "\n    ".join(["@checked\ndef THIS(owner, x):", *lines]))
+        setter = frame.program.define(
+            "set", "\n    ".join(["@checked\ndef THIS(owner, x):", *lines])
+        )
         steps.append(Value(f"{setter}({made.code}, {value.code})", types.NONE))
     if hasattr(kind, "__post_init__"):
         steps.append(frame.call(kind.__post_init__, made))
     return steps
 
 
-def by_name(kind: type, names: Sequence[str], given: Any, named: Any, usual: Any) -> dict[str, Value]:
+def by_name(
+    kind: type, names: Sequence[str], given: Any, named: Any, usual: Any
+) -> dict[str, Value]:
     values = usual | dict(zip(names, given, strict=False)) | named
     if len(given) > len(names) or set(names) - values.keys() or named.keys() - names[len(given) :]:
         raise Refusal(f"{kind.__name__} takes ({', '.join(names)}).")

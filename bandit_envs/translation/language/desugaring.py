@@ -27,12 +27,16 @@ class Inner(ast.expr):
     """A function as an expression, as a lambda is."""
 
     _fields = ("definition",)
-    definition: ast.FunctionDef
+
+    def __init__(self, definition: Any = None) -> None:
+        self.definition: ast.FunctionDef = definition
 
 
 class Refused(ast.expr):
     _fields = ("reason",)
-    reason: str
+
+    def __init__(self, reason: str = "") -> None:
+        self.reason = reason
 
 
 def desugared(function: FunctionType) -> ast.FunctionDef:
@@ -151,7 +155,9 @@ class Rewriter(ast.NodeTransformer):
         if default is not None:
             last = "return _default"
             arguments.append(default)
-        blanks = {"_item": node.key, "_value": node.value} if sort == "dict" else {"_item": node.elt}
+        blanks = (
+            {"_item": node.key, "_value": node.value} if sort == "dict" else {"_item": node.elt}
+        )
         body = [filled(inside, node, blanks)]
         for loop in reversed(node.generators):
             for test in reversed(loop.ifs):

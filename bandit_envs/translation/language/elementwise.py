@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from bandit_envs.translation import types
-from bandit_envs.translation.target import runtime
 from bandit_envs.translation.errors import BATCHES, Refusal
 from bandit_envs.translation.library import numbers
+from bandit_envs.translation.target import runtime
 from bandit_envs.translation.types import SORT_OF, SORTS, Array, Number
 from bandit_envs.translation.values import Formula, Frame, Value, after
 
@@ -38,7 +38,7 @@ def apply(frame: Frame, ufunc: Any, operands: Sequence[Value]) -> Value:
     if len(operands) != ufunc.nin:
         raise Refusal(f"Call {name} with just its {ufunc.nin} operands, and assign the result.")
     operands = [as_operand(frame, operand) for operand in operands]
-    if ufunc is not getattr(np, name, None):
+    if id(ufunc) != id(getattr(np, name, None)):
         return combine(frame, special(frame, ufunc), operands, [float] * ufunc.nin, float)
     if name not in TEMPLATES:
         raise Refusal(f"np.{name} is not among the functions that jit compiles. {BATCHES}")
@@ -143,8 +143,12 @@ def combine(
         lines += [f"if n{axis} == 1: n{axis} = {other}" for other in others]
     shape = "".join(f"n{axis}, " for axis in range(ndim))
     if ndim > 1:  # broadcasting can ask for more than any operand holds
-        lines.append(f"if {' * '.join(f'float(n{axis})' for axis in range(ndim))} > 1e17: raise MemoryError")
-    lines.append(f"out = new_array(pool, ({shape}), {frame.program.numba_type(Array(result, ndim))})")
+        lines.append(
+            f"if {' * '.join(f'float(n{axis})' for axis in range(ndim))} > 1e17: raise MemoryError"
+        )
+    lines.append(
+        f"out = new_array(pool, ({shape}), {frame.program.numba_type(Array(result, ndim))})"
+    )
     return Value(loop(frame, lines, formula, ndim), Array(result, ndim), formula=formula)
 
 

@@ -96,7 +96,9 @@ class Expressions(Frame):
         if certain:
             return Value(f"{name}_", type)
         self.doubtful.add(name)
-        return after([Value(f"require_assigned({name}_is_set)", types.NONE)], Value(f"{name}_", type))
+        return after(
+            [Value(f"require_assigned({name}_is_set)", types.NONE)], Value(f"{name}_", type)
+        )
 
     def on_Inner(self, node: Inner) -> Value:
         return self.closure(node.definition, ())
@@ -250,13 +252,17 @@ class Expressions(Frame):
         if callee.type == types.Static(super):
             return self.new_super([self.expression(one) for one in node.args])
         module = getattr(getattr(callee.type, "value", None), "__module__", None) or ""
-        first, given = self.spread([as_tuple(one) for one in node.args] if module == "numpy" else node.args)
+        first, given = self.spread(
+            [as_tuple(one) for one in node.args] if module == "numpy" else node.args
+        )
         named = {}
         for keyword in node.keywords:
             value = self.expression(keyword.value)
             if keyword.arg is not None:
                 named[keyword.arg] = value
-            elif isinstance(value.type, types.Tuple) and len(value.type.names) == len(value.type.items):
+            elif isinstance(value.type, types.Tuple) and len(value.type.names) == len(
+                value.type.items
+            ):
                 held, items = self.items(value)
                 first += held
                 named |= dict(zip(value.type.names, items, strict=True))
@@ -282,7 +288,7 @@ def as_tuple(node: ast.expr) -> ast.expr:
 
 
 def looks_negative(exponent: ast.expr) -> bool:
-    """Python makes `2 ** -k` a float. Any other negative power of an int is an error when it runs."""
+    """Python makes `2 ** -k` a float. Any other negative power of an int raises when it runs."""
     if isinstance(exponent, ast.BinOp):
         from_constant = isinstance(exponent.op, ast.Sub) and isinstance(exponent.left, ast.Constant)
         return from_constant or looks_negative(exponent.left)

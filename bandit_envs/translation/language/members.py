@@ -12,9 +12,10 @@ import numpy as np
 from bandit_envs.isolation.variables import UNSET, Variable, is_descriptor
 from bandit_envs.translation import types
 from bandit_envs.translation.errors import Refusal
-from bandit_envs.translation.library.dialect import PROPERTIES
+from bandit_envs.translation.library import dialect
 from bandit_envs.translation.state.describing import place_of
 from bandit_envs.translation.state.objects import FACTS
+from bandit_envs.translation.target.program import flag, slot
 from bandit_envs.translation.types import INT, Array, Node, Static, Type
 from bandit_envs.translation.values import Frame, Value, after, constant
 
@@ -43,6 +44,8 @@ def get_attribute(frame: Frame, owner: Value, name: str) -> Value:
         case types.Tuple() if name in type.names:
             place = type.names.index(name)
             return Value(f"{owner.code}[{place}]", type.items[place])
+        case types.Tuple() if name == "_replace" and type.names:
+            return Value(owner.code, types.Method(dialect.replaced, type))
         case types.Symbol(values=values) if len(values) == 1 and name in ("name", "value"):
             return after([owner], constant(getattr(next(iter(values)), name)))
         case Array() if name == "shape":
@@ -91,8 +94,8 @@ def of_class(frame: Frame, owner: Value, order: tuple[type, ...], name: str) -> 
     if member is MISSING:
         hint = " Set it in start(), or check its spelling." if isinstance(owner.type, Node) else ""
         raise Refusal(f"{owner.type} has no attribute `{name}` here.{hint}")
-    if (kind, name) in PROPERTIES:
-        return frame.call(PROPERTIES[kind, name], owner)
+    if (kind, name) in dialect.PROPERTIES:
+        return frame.call(dialect.PROPERTIES[kind, name], owner)
     if isinstance(member, property):
         return frame.call(member.fget, owner)
     if isinstance(member, staticmethod):
@@ -117,7 +120,9 @@ def of_object(frame: Frame, owner: Value, node: Node, name: str) -> Value:
     for hook in ("__getattr__", "__getattribute__", "__setattr__"):
         kind, _ = class_member(order, hook)
         if frame.program.description.is_users(kind) and not dataclasses.is_dataclass(kind):
-            raise Refusal(f"jit cannot compile a class that defines {hook}, as {kind.__name__} does.")
+            raise Refusal(
+                f"jit cannot compile a class that defines {hook}, as {kind.__name__} does."
+            )
     if name not in layout.fields:
         return of_class(frame, owner, order, name)
     if name in layout.certain or class_member(order, name)[1] is MISSING:
@@ -126,7 +131,7 @@ def of_object(frame: Frame, owner: Value, node: Node, name: str) -> Value:
     usual = of_class(frame, owner, order, name)
     node.widen(name, usual.type)
     own = read_field(frame, owner, name)
-    code = f"({own.code} if {owner.code}.{name}_is_set else {frame.cast(usual, own.type).code})"
+    code = f"({own.code} if {owner.code}.{flag(name)} else {frame.cast(usual, own.type).code})"
     return after(first, Value(code, own.type))
 
 
@@ -137,10 +142,10 @@ def read_field(frame: Frame, owner: Value, name: str, spelt: str = "") -> Value:
     if not isinstance(type, types.Foreign):
         layout.used.add(name)
     if name in layout.certain:
-        return Value(f"{owner.code}.{name}_", type)
+        return Value(f"{owner.code}.{slot(name)}", type)
     error = f"AttributeError({f'`{spelt or name}` is read before it has been set.'!r})"
-    lines = ["@checked\ndef THIS(owner):", f"if not owner.{name}_is_set: raise {error}"]
-    getter = frame.program.define("get", "\n    ".join([*lines, f"return owner.{name}_"]))
+    lines = ["@checked\ndef THIS(owner):", f"if not owner.{flag(name)}: raise {error}"]
+    getter = frame.program.define("get", "\n    ".join([*lines, f"return owner.{slot(name)}"]))
     return Value(f"{getter}({owner.code})", type)
 
 
@@ -151,8 +156,8 @@ def write_field(frame: Frame, owner: Value, name: str, value: Value) -> list[str
     type = owner.type.widen(name, value.type)
     layout.used.add(name)
     layout.stored.add(name)
-    lines = [f"{owner.code}.{name}_ = {frame.cast(value, type).code}"]
-    return lines if name in layout.certain else [*lines, f"{owner.code}.{name}_is_set = True"]
+    lines = [f"{owner.code}.{slot(name)} = {frame.cast(value, type).code}"]
+    return lines if name in layout.certain else [*lines, f"{owner.code}.{flag(name)} = True"]
 
 
 def check_storable(frame: Frame, type: Type) -> None:
@@ -197,7 +202,7 @@ def has_attribute(frame: Frame, owner: Value, name: str) -> Value:
     if name in type.layout.certain or hasattr(type.kind, name) or name not in type.layout.fields:
         return after([owner], constant(name in type.layout.certain or hasattr(type.kind, name)))
     type.layout.used.add(name)
-    return Value(f"{owner.code}.{name}_is_set", types.BOOL)
+    return Value(f"{owner.code}.{flag(name)}", types.BOOL)
 
 
 def outer_variable(scope: FunctionType, name: str) -> Variable:
@@ -219,7 +224,9 @@ def read_outer(frame: Frame, name: str) -> Value:
 def field_for(frame: Frame, variable: Variable) -> str:
     field = frame.program.description.fields.get(place_of(variable))
     if field is None:
-        raise Refusal(f"`{variable.name}` must have a value before the first round. Keep it on self.")
+        raise Refusal(
+            f"`{variable.name}` must have a value before the first round. Keep it on self."
+        )
     return field
 
 
@@ -231,8 +238,8 @@ def read_variable(frame: Frame, variable: Variable) -> Value:
         raise Refusal(f"`{variable.name}` is read before it has been set.")
     if variable.name in description.names.logs and isinstance(type, Node):
         raise Refusal(
-            f"`{variable.name}` is a log that all the runs would share, and compiled runs play side "
-            "by side. Keep it on self, or take off @jit while you need the log."
+            f"`{variable.name}` is a log that all the runs would share, and compiled runs play "
+            "side by side. Keep it on self, or take off @jit while you need the log."
         )
     value = read_field(frame, Value("run", description.run), field, variable.name)
     return Value("0", type) if isinstance(type, Static) else value

@@ -15,8 +15,8 @@ from bandit_envs.translation import types
 from bandit_envs.translation.errors import Refusal
 from bandit_envs.translation.language import elementwise, members, operators, subscripts
 from bandit_envs.translation.library import dialect, numbers
-from bandit_envs.translation.target.program import DTYPES
 from bandit_envs.translation.state.objects import RANGE_NAMES
+from bandit_envs.translation.target.program import DTYPES
 from bandit_envs.translation.types import FLOAT, INT, ITEM, Array, Iterator, Node, Number, Type
 from bandit_envs.translation.values import Frame, Value, after, constant, sort_named, tuple_of
 
@@ -102,6 +102,18 @@ def mapped(frame: Frame, function: Value, given: Value) -> Value:
     return after(first, tuple_of(results, names=given.type.names))
 
 
+@primitive(dialect.replaced)
+def replaced(frame: Frame, original: Value, /, **changes: Value) -> Value:
+    type = original.type
+    assert isinstance(type, types.Tuple)
+    if unknown := changes.keys() - set(type.names):
+        raise Refusal(f"{type} has no field `{min(unknown)}`.")
+    first, items = frame.items(original)
+    held, new = frame.hold(*changes.values())
+    fields = dict(zip(type.names, items, strict=True)) | dict(zip(changes, new, strict=True))
+    return after(first + held, tuple_of(list(fields.values()), type.kind, type.names))
+
+
 @primitive(dialect.stashed)
 def stashed(frame: Frame, name: Value, function: Value) -> Value:
     remembered = frame.program.remembered
@@ -177,7 +189,9 @@ def length(frame: Frame, value: Value) -> Value:
     if isinstance(type, types.Tuple) and issubclass(type.kind, tuple):
         return after([value], constant(len(type.items)))
     if isinstance(type, Array) or type.kind in (list, range):
-        return Value(f"len(range(*{value.code}))" if type.kind is range else f"len({value.code})", INT)
+        return Value(
+            f"len(range(*{value.code}))" if type.kind is range else f"len({value.code})", INT
+        )
     return subscripts.special_method(frame, "__len__", "be given to len()", value)
 
 
@@ -199,7 +213,9 @@ def enumerated(frame: Frame, iterable: Value, start: Value | None = None) -> Val
     items: Any = subscripts.iterator(frame, iterable)
     first = subscripts.whole(frame, start or constant(0))
     template = f"enumerate({items.type.template.format('{0}[0]')}, {{0}}[1])"
-    return Value(tuple_of([items, first]).code, Iterator(types.Tuple((INT, items.type.item)), template))
+    return Value(
+        tuple_of([items, first]).code, Iterator(types.Tuple((INT, items.type.item)), template)
+    )
 
 
 @primitive(dialect.zipped)

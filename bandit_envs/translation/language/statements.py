@@ -17,8 +17,10 @@ from bandit_envs.translation.language.desugaring import assigned_in, desugared, 
 from bandit_envs.translation.language.expressions import Defined, Expressions, Local, merged
 from bandit_envs.translation.library import sequences
 from bandit_envs.translation.state.describing import Default, defaults_of
+from bandit_envs.translation.target.program import slot
 from bandit_envs.translation.values import SIMPLE, Value, constant, tuple_of, usable
 
+LINE = f"run.{slot('line')}"
 DEEPEST = 8  # calls of a function within itself, as on an array with one axis fewer each time
 NOT_COMPILED = {
     ast.Try: "jit cannot compile `try`. Test for the case with `if` first.",
@@ -43,7 +45,9 @@ class Function(Expressions):
 
     locals: Any
 
-    def enter(self, closure: Value, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
+    def enter(
+        self, closure: Value, arguments: Sequence[Value], keywords: dict[str, Value]
+    ) -> Value:
         type = closure.type
         assert isinstance(type, types.Closure)
         tree = type.tree
@@ -61,7 +65,9 @@ class Function(Expressions):
         callee.returns_arrays = self.returns_arrays and not self.is_users
         callee.callee = "" if callee.is_users else self.callee
         lines, result = callee.translate(tree, type.captured, given)
-        if not self.is_users and not self.callee:  # a step's complaint is about the line that returned
+        if (
+            not self.is_users and not self.callee
+        ):  # a step's complaint is about the line that returned
             self.place = callee.place
         parameters = [f"{name}_" for name in given]
         codes = [one.code for one in given.values()]
@@ -84,7 +90,7 @@ class Function(Expressions):
         self.loops: list[Jumps] = []
         self.result: types.Type = types.Pending()
         self.is_complete = True
-        lines = ["outer_line = run.line_"] if self.is_users else []
+        lines = [f"outer_line = {LINE}"] if self.is_users else []
         for i, name in enumerate(captured.names):
             lines += self.assign_local(name, Value(f"captured[{i}]", captured.items[i]))
         for name, default in defaults_in(tree).items():
@@ -132,7 +138,7 @@ class Function(Expressions):
             return []
         self.place = Place(self.scope, node.lineno)
         places = self.program.places
-        return [f"run.line_ = {places.setdefault(self.place, len(places))}"]
+        return [f"{LINE} = {places.setdefault(self.place, len(places))}"]
 
     def refuse(self, node: ast.stmt) -> list[str]:
         raise Refusal(NOT_COMPILED.get(type(node), "jit cannot compile this statement."))
@@ -175,7 +181,7 @@ class Function(Expressions):
         if not self.is_users:
             return [f"return {value.code}"]
         name = self.temporary()
-        return [f"{name} = {value.code}", "run.line_ = outer_line", f"return {name}"]
+        return [f"{name} = {value.code}", f"{LINE} = outer_line", f"return {name}"]
 
     def on_Raise(self, node: ast.Raise) -> list[str]:
         if node.exc is None:
@@ -240,11 +246,15 @@ class Function(Expressions):
     def assign(self, target: ast.expr, value: Value) -> list[str]:
         lines: list[str] = []
         if isinstance(value.type, types.Iterator) and self.is_users:
-            raise Refusal("An iterator cannot be kept, since it would be used up. Make it a list().")
+            raise Refusal(
+                "An iterator cannot be kept, since it would be used up. Make it a list()."
+            )
         if isinstance(target, ast.Name):
             if target.id in self.own:
                 return self.assign_local(target.id, value)
-            return members.write_variable(self, members.outer_variable(self.scope, target.id), value)
+            return members.write_variable(
+                self, members.outer_variable(self.scope, target.id), value
+            )
         if isinstance(target, ast.Tuple | ast.List):
             items = self.unpack(lines, usable(self.present(value), "This"), len(target.elts))
             for one, item in zip(target.elts, items, strict=True):
@@ -269,7 +279,9 @@ class Function(Expressions):
         else:
             value = self.call(sequences.of_length, value, constant(count))
         value = self.saved(lines, value)
-        return [self.saved(lines, subscripts.get_item(self, value, constant(i))) for i in range(count)]
+        return [
+            self.saved(lines, subscripts.get_item(self, value, constant(i))) for i in range(count)
+        ]
 
     def on_AugAssign(self, node: ast.AugAssign) -> list[str]:
         lines: list[str] = []
@@ -328,7 +340,10 @@ class Function(Expressions):
         assert isinstance(items.type, types.Iterator)
         source = self.temporary()
         item = Value(self.temporary(), items.type.item)
-        top = [f"{source} = {items.code}", f"for {item.code} in {items.type.template.format(source)}:"]
+        top = [
+            f"{source} = {items.code}",
+            f"for {item.code} in {items.type.template.format(source)}:",
+        ]
 
         def head() -> tuple[list[str], Any]:
             exhausted = dict(self.locals)

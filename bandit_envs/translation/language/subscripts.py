@@ -82,7 +82,10 @@ def of_tuple(frame: Frame, owner: Value, type: types.Tuple, index: Value) -> Val
         found = items[place]
     except (IndexError, TypeError):
         raise Refusal(f"{type} has no item {place}.") from None
-    return after([*first, index] if index.parts is None else first, found if isinstance(found, Value) else tuple_of(found))
+    return after(
+        [*first, index] if index.parts is None else first,
+        found if isinstance(found, Value) else tuple_of(found),
+    )
 
 
 def uniform(frame: Frame, value: Value, type: types.Tuple) -> Value:

@@ -410,15 +410,10 @@ def argsort(a: Any, *, kind: Any = None, stable: bool = False) -> Any:
     if not stable and (kind is None or kind == "quicksort"):
         for i in range(1, len(order)):
             if not values[order[i - 1]] < values[order[i]]:
-                order_ties(values, order)
+                letter = 63 if values.dtype == bool else 100 if values.dtype == float else 113
+                native("order_as_numpy({}, {}, {})", values, letter, order)  # "?", "d" or "q"
                 break
     return order
-
-
-def order_ties(values: Any, order: Any) -> None:
-    call = "numpys_order(np.int64({}.ctypes.data), {}, ord('?') + {}, np.int64({}.ctypes.data))"
-    letter = 0 if values.dtype == bool else 37 if values.dtype == float else 50  # ?, d and q
-    native(call, values, len(values), letter, order)
 
 
 @replaces(np.searchsorted, np.ndarray.searchsorted)

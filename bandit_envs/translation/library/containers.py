@@ -48,7 +48,7 @@ class Keys:
         return int(self.slots[self.slot_for(key)]) - 1
 
     def slot_for(self, key: Any) -> int:
-        slot = hashed(key) % len(self.slots)
+        slot: int = hashed(key) % len(self.slots)
         while self.slots[slot] and self.known[self.slots[slot] - 1] != key:
             slot = (slot + 1) % len(self.slots)
         return slot
@@ -138,7 +138,7 @@ class Dict(Keys):
             self[key] = value
 
     def copy(self) -> Any:
-        if type(self) is not dict:
+        if isinstance(self, collections.defaultdict | collections.Counter):
             refuse("Copy it with dict(), or build a new one.")
         return dict(self)
 
@@ -300,7 +300,9 @@ def stand_in_for(value: Any) -> Any:
     kind = STAND_INS.get(type(value))
     if kind is None:
         return value
-    made = kind(*[getattr(value, name) for name in ("default_factory", "maxlen") if hasattr(value, name)])
+    made = kind(
+        *[getattr(value, name) for name in ("default_factory", "maxlen") if hasattr(value, name)]
+    )
     if kind is Deque:
         made.queued = list(value)
     else:

@@ -59,7 +59,9 @@ def uniform(rng: Any, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
 
 
 @replaces(Generator.integers)
-def integers(rng: Any, low: Any, high: Any = None, size: Any = None, *, endpoint: bool = False) -> Any:
+def integers(
+    rng: Any, low: Any, high: Any = None, size: Any = None, *, endpoint: bool = False
+) -> Any:
     least = np.asarray(0 if high is None else low, int)
     most = np.asarray(low if high is None else high, int) - int(not endpoint)
     require(least <= most)
@@ -92,7 +94,12 @@ def shaped(method: Any) -> None:
         return drawn(name, float, rng, size, a)
 
 
-for method in (Generator.standard_normal, Generator.standard_exponential, Generator.standard_cauchy):
+method: Any
+for method in (
+    Generator.standard_normal,
+    Generator.standard_exponential,
+    Generator.standard_cauchy,
+):
     standard(method)
 for method in (Generator.normal, Generator.gumbel, Generator.laplace, Generator.logistic):
     located(method)
@@ -213,7 +220,7 @@ def choice(rng: Any, a: Any, size: Any = None, replace: bool = True, p: Any = No
     weights = None if p is None else checked_probabilities(p, n)
     if size is None:
         place = up_to(rng, n - 1) if weights is None else in_proportion(rng, weights)
-        return place if np.ndim(a) == 0 else np.asarray(a)[place]
+        return place if np.ndim(a) == 0 else np.asarray(a)[place].copy()
     places = np.zeros(size, int)
     flat = places.ravel()
     if replace:

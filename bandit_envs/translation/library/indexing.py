@@ -40,7 +40,9 @@ def cells_of(a: Any, first: Any, second: Any) -> Any:
 
 
 def gather(a: Any, first: Any, *others: Any) -> Any:
-    if len(others) > 1 or (len(others) == 1 and (a.ndim != 2 or first is None or others[0] is None)):
+    if len(others) > 1 or (
+        len(others) == 1 and (a.ndim != 2 or first is None or others[0] is None)
+    ):
         if len(others) == 1 and others[0] is None:
             return gather(a, first)[:, None]
         refuse(ONE_AT_A_TIME)
@@ -51,7 +53,9 @@ def gather(a: Any, first: Any, *others: Any) -> Any:
         if is_basic(first):
             return gather(a[first].T, second).T
         rows, columns = cells_of(a, first, second)
-        return np.array([a[i, j] for i, j in zip(rows.ravel(), columns.ravel())]).reshape(rows.shape)  # noqa: B905
+        return np.array([a[i, j] for i, j in zip(rows.ravel(), columns.ravel())]).reshape(
+            rows.shape
+        )
     if is_full_mask(a, first):
         if np.shape(first) != a.shape:
             raise IndexError("The mask does not have the shape of the array.")
@@ -77,7 +81,7 @@ def scatter(a: Any, values: Any, first: Any, *others: Any) -> None:
         scatter(a[first].T, spread.T, others[0])
     elif len(others) == 1 or is_full_mask(a, first):
         rows, columns = cells_of(a, first, others[0]) if len(others) else np.nonzero(first)
-        for i, j, value in zip(rows.ravel(), columns.ravel(), spread.ravel()):  # noqa: B905
+        for i, j, value in zip(rows.ravel(), columns.ravel(), spread.ravel()):
             a[i, j] = value
     else:
         for i, place in enumerate(places_of(first, len(a))):

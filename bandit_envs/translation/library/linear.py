@@ -97,7 +97,11 @@ def lapack(original: Any) -> None:
     @replaces(original)
     def factorise(a: Any) -> Any:
         result = native(call, np.array(a, float))
-        return mapped(lambda part: as_numpy(part), result) if isinstance(result, tuple) else as_numpy(result)
+        return (
+            mapped(lambda part: as_numpy(part), result)
+            if isinstance(result, tuple)
+            else as_numpy(result)
+        )
 
 
 for name in ("inv", "pinv", "det", "slogdet", "cholesky", "eigh", "eigvalsh", "qr", "svd"):

@@ -266,7 +266,9 @@ def value_at(f: Any, x: float, args: Any) -> float:
     return value
 
 
-def interpolated(last: float, f_last: float, x: float, f_x: float, far: float, f_far: float) -> float:
+def interpolated(
+    last: float, f_last: float, x: float, f_x: float, far: float, f_far: float
+) -> float:
     """The step from x to the root of a line through two points, or of a curve through three."""
     if last == far:
         return float(np.divide(-f_x * (x - last), f_x - f_last))

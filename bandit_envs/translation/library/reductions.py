@@ -1,12 +1,13 @@
 """Sums, extremes and their kin, over a whole array or along an axis."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from bandit_envs.translation.library.arrays import vector
-from bandit_envs.translation.library.dialect import as_numpy, refuse, replaces
+from bandit_envs.translation.library.dialect import Function, as_numpy, refuse, replaces
 
 EMPTY = "An empty array has no least or greatest element."
 
@@ -29,10 +30,10 @@ def reduced(function: Any, a: Any, axis: Any, keepdims: bool = False) -> Any:
     return np.array([reduced(function, row, axis - 1) for row in a])
 
 
-def reduction(*originals: Any) -> Any:
+def reduction(*originals: Any) -> Callable[[Function], Function]:
     """Let a function of a 1-D array stand in for NumPy's, with `axis` and `keepdims`."""
 
-    def register(function: Any) -> Any:
+    def register(function: Function) -> Function:
         @replaces(*originals)
         def reduce(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
             return reduced(function, a, axis, keepdims)

@@ -189,7 +189,7 @@ def backwards(items: Any) -> Any:
 
 @replaces(sum)
 def total(items: Any, start: Any = 0) -> Any:
-    if np.ndim(items) > 1 if isinstance(items, list | np.ndarray) else False:  # type: ignore[truthy-bool]
+    if isinstance(items, list | np.ndarray) and np.ndim(items) > 1:
         return start + np.sum(items, axis=0)
     for item in items:
         start = start + item

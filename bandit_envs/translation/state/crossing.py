@@ -13,9 +13,9 @@ import numpy as np
 
 from bandit_envs.translation import types
 from bandit_envs.translation.library.containers import STAND_INS, restore, stand_in_for
-from bandit_envs.translation.target.memory import blocks_in, new_pool
-from bandit_envs.translation.target.program import Program, item_or_float, laid_out
 from bandit_envs.translation.state.objects import members_of, parts_of, set_member
+from bandit_envs.translation.target.memory import blocks_in, new_pool
+from bandit_envs.translation.target.program import Program, flag, item_or_float, laid_out, slot
 from bandit_envs.translation.types import Node, Type, is_list
 
 MAKE, READ, RETAIN, RELEASE = range(4)
@@ -41,12 +41,15 @@ def crossing_text(program: Program, nodes: list[Node]) -> str:
             make = [f"{name} = structref.new({kind})"]
             read = []
             for field, type in laid_out(node):
-                assignment = [f"{name}.{field}_ = {taken(program, type)}"]
-                reading = given(program, type, f"{name}.{field}_")
+                assignment = [f"{name}.{slot(field)} = {taken(program, type)}"]
+                reading = given(program, type, f"{name}.{slot(field)}")
                 if field not in node.layout.certain:
-                    flag = f"{name}.{field}_is_set"
-                    assignment = ["if take(stream, types.bool_):", *indent([*assignment, f"{flag} = True"])]
-                    reading = [f"give(stream, {flag})", f"if {flag}:", *indent(reading)]
+                    is_set = f"{name}.{flag(field)}"
+                    assignment = [
+                        "if take(stream, types.bool_):",
+                        *indent([*assignment, f"{is_set} = True"]),
+                    ]
+                    reading = [f"give(stream, {is_set})", f"if {is_set}:", *indent(reading)]
                 make += assignment
                 read += reading
         make += [f"retain({name})", f"return address_of({name})"]

@@ -65,7 +65,9 @@ class Description:
 
     def key(self) -> str:
         spelt = self.spell((self.type, self.run), {})
-        return hashlib.sha256(repr((spelt, self.notes, sorted(self.names.logs))).encode()).hexdigest()
+        return hashlib.sha256(
+            repr((spelt, self.notes, sorted(self.names.logs))).encode()
+        ).hexdigest()
 
     def type_of(self, value: Any) -> Type:
         kind = type(value)

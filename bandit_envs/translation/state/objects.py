@@ -63,9 +63,10 @@ def named_tuple(values: Mapping[str, Any]) -> Any:
 
 @functools.cache
 def class_with(names: tuple[str, ...]) -> Any:
-    kind = collections.namedtuple("Named", names)  # type: ignore[misc]
-    kind.__reduce__ = lambda self: (named_tuple, (self._asdict(),))  # type: ignore[method-assign]
-    return kind
+    def reduce(self: Any) -> Any:
+        return named_tuple, (self._asdict(),)
+
+    return type("Named", (collections.namedtuple("Named", names),), {"__reduce__": reduce})
 
 
 def is_tuple(value: Any) -> bool:

@@ -58,7 +58,9 @@ class Outline:
 
     def of_object(self, value: Any, seen: dict[int, Any], ignored: Collection[str] = ()) -> Any:
         members = attributes_of(value).items()
-        return type(value), {name: self.of(one, seen) for name, one in members if name not in ignored}
+        return type(value), {
+            name: self.of(one, seen) for name, one in members if name not in ignored
+        }
 
 
 class Same:

@@ -163,5 +163,9 @@ def inlined(name: str, arguments: list[Any], lines: Lines) -> Any:
     if returns == 1 and ends_in_return:
         lines += body[:-1]
     else:  # a loop that never goes round lets `break` stand for `return`
-        lines.append(ast.While(ast.Constant(True), [*body, assignment(result, ast.Constant(None)), ast.Break()], []))
+        lines.append(
+            ast.While(
+                ast.Constant(True), [*body, assignment(result, ast.Constant(None)), ast.Break()], []
+            )
+        )
     return ast.Name(result, ast.Load())

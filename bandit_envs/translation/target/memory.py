@@ -58,7 +58,10 @@ def new_array(context: Any, builder: Any, result: Any, given: Any, *values: Any)
     is_small = builder.icmp_unsigned("<", size, WORD(SIZES))
     home = word_at(builder, pool, builder.select(is_small, size, WORD(0)))
     pooled = builder.select(is_small, builder.load(home), WORD(0))
-    with builder.if_else(builder.icmp_unsigned("!=", pooled, WORD(0)), likely=True) as (reuse, allocate):
+    with builder.if_else(builder.icmp_unsigned("!=", pooled, WORD(0)), likely=True) as (
+        reuse,
+        allocate,
+    ):
         with reuse:
             builder.store(builder.load(link_in(builder, pooled)), home)
             after_reuse = builder.block
@@ -78,7 +81,7 @@ def new_array(context: Any, builder: Any, result: Any, given: Any, *values: Any)
 
 @lowered(lambda _, wanted: wanted.instance_type)
 def new_list(context: Any, builder: Any, result: Any, given: Any, wanted: Any) -> Any:
-    """An empty list with room to grow. Numba's own would move three times in its first ten items."""
+    """An empty list with room to grow. Numba's own moves three times in its first ten items."""
     made = context.build_list(builder, result, [context.get_constant_null(result.dtype)] * ROOM)
     builder.store(WORD(0), word_at(builder, contents_of(context, builder, result, made)))
     return made
@@ -101,7 +104,9 @@ def append(context: Any, builder: Any, result: Any, given: Any, items: Any, item
             context.nrt.incref(builder, kind.dtype, item)
             context.pack_value(builder, kind.dtype, item, builder.gep(first, [size]))
         with beyond:
-            context.get_function("list.append", types.none(kind, kind.dtype))(builder, [items, item])
+            context.get_function("list.append", types.none(kind, kind.dtype))(
+                builder, [items, item]
+            )
     return context.get_dummy_value()
 
 
@@ -154,7 +159,9 @@ def discarding(module: Any) -> Any:
     builder = ir.IRBuilder(function.append_basic_block())
     block = builder.ptrtoint(function.args[0], WORD)
     home = builder.load(word_at(builder, block, HOME))
-    is_bare = builder.icmp_unsigned("==", builder.load(word_at(builder, block, DESTRUCTOR)), WORD(0))
+    is_bare = builder.icmp_unsigned(
+        "==", builder.load(word_at(builder, block, DESTRUCTOR)), WORD(0)
+    )
     is_ours = builder.and_(is_bare, builder.icmp_unsigned("!=", home, WORD(0)))
     with builder.if_else(is_ours) as (ours, numbas):
         with ours:

@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import numba
+import numpy as np
 from numba.extending import intrinsic
 
 from bandit_envs.translation import types
-from bandit_envs.translation.target import runtime
 from bandit_envs.translation.errors import Place, Refusal
 from bandit_envs.translation.state.describing import Description
+from bandit_envs.translation.target import runtime
 from bandit_envs.translation.target.flattening import TEXTS, flattened, is_inlined
 from bandit_envs.translation.types import ITEM, Node, Type
 
@@ -84,7 +85,9 @@ class Program:
                 raise Refusal("An iterator can only be looped over. Make it a list().")
             case Node():
                 return self.spell_node(type, within)
-        return "types.int64"  # a symbol's code, a generator's address, or a 0 that stands for nothing
+        return (
+            "types.int64"  # a symbol's code, a generator's address, or a 0 that stands for nothing
+        )
 
     def spell_node(self, node: Node, within: tuple[Node, ...]) -> str:
         if node in within:
@@ -97,9 +100,9 @@ class Program:
             return f"types.List({self.numba_type(item_or_float(node), within)})"
         fields = []
         for name, type in laid_out(node):
-            fields.append(f"('{name}_', {self.numba_type(type, within)})")
+            fields.append(f"('{slot(name)}', {self.numba_type(type, within)})")
             if name not in node.layout.certain:
-                fields.append(f"('{name}_is_set', types.bool_)")
+                fields.append(f"('{flag(name)}', types.bool_)")
         return f"Record([('unused', types.bool_), {', '.join(fields)}])"
 
     def probe(self, expression: str, given: list[Type]) -> Type:
@@ -110,6 +113,15 @@ class Program:
         if (type := our_type(found)) is None:
             raise Refusal("jit has no compiled form of this for these types.")
         return type
+
+
+def slot(name: str) -> str:
+    """A field's name in a record. Numba keeps those that begin with _ for itself."""
+    return f"field_{name}_"
+
+
+def flag(name: str) -> str:
+    return f"is_set_{name}_"
 
 
 def laid_out(node: Node) -> list[tuple[str, Type]]:
@@ -175,10 +187,10 @@ def numbas_type(expression: str, given: tuple[Any, ...]) -> Any:
 
 def our_type(found: Any) -> Type | None:
     if isinstance(found, numba.types.Array):
-        sort = {name: sort for sort, name in DTYPES.items()}.get(
-            str(found.dtype).replace("bool", "bool_")
-        )
-        return sort and types.Array(sort, found.ndim, found.layout, not found.mutable)
+        sort = types.SORT_OF.get(np.dtype(str(found.dtype)))
+        if sort is None:
+            return None
+        return types.Array(sort, found.ndim, found.layout, not found.mutable)
     if isinstance(found, numba.types.BaseTuple):
         items: Any = tuple(map(our_type, found))
         return None if None in items else types.Tuple(items)

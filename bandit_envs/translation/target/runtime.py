@@ -16,7 +16,12 @@ from numba.extending import get_cython_function_address
 from bandit_envs.core.projections import Geometry, linear_min, project
 from bandit_envs.engine import derive, maths
 from bandit_envs.translation.target.lowering import WORD, lowered
-from bandit_envs.translation.target.memory import append, count_references_plainly, new_array, new_list
+from bandit_envs.translation.target.memory import (
+    append,
+    count_references_plainly,
+    new_array,
+    new_list,
+)
 
 SHIFT = 64.0
 TOO_LARGE = "A whole number grew past 64 bits, which is all that compiled code has. Use a float."
@@ -124,7 +129,7 @@ def pick(condition: bool, yes: Any, no: Any) -> Any:
     return yes if condition else no
 
 
-@inner(forceinline=True)
+@inner(forceinline=True)  # type: ignore[untyped-decorator]
 def exp(x: float) -> float:
     """For arrays. Unlike a call to libm it vectorises, and it is within a digit of that."""
     shift = 0.0 if -700 < x < 700 else math.copysign(SHIFT, x)  # keeps it within maths.exp's range
@@ -141,7 +146,7 @@ def c_function(name: str, address: int, signature: Any) -> Any:
 
 def numpy_sampler(name: str, signature: Any) -> Any:
     """One of the C functions behind NumPy's Generator, so that the numbers are the very same."""
-    library = ctypes.CDLL(np.random._generator.__file__)  # type: ignore[attr-defined]
+    library = ctypes.CDLL(np.random._generator.__file__)
     return c_function(name, ctypes.cast(library[name], ctypes.c_void_p).value or 0, signature)
 
 
@@ -157,7 +162,6 @@ def scipy_special(name: str, arity: int) -> Any:
     return None
 
 
-@ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)
 def sort_in_numpy(values: int, size: int, letter: int, order: int) -> None:
     dtype = np.dtype(chr(letter))
     memory = np.frombuffer(ctypes.string_at(values, size * dtype.itemsize), dtype)
@@ -165,14 +169,30 @@ def sort_in_numpy(values: int, size: int, letter: int, order: int) -> None:
     ctypes.memmove(order, found.ctypes.data, found.nbytes)
 
 
+SORTING = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(sort_in_numpy)
 # NumPy's order among equal values depends on the CPU, so only NumPy can give it.
 numpys_order = c_function(
     "argsort",
-    ctypes.cast(sort_in_numpy, ctypes.c_void_p).value or 0,
+    ctypes.cast(SORTING, ctypes.c_void_p).value or 0,
     types.void(*[types.int64] * 4),
 )
 
 
+@inner
+def order_as_numpy(values: Any, letter: int, order: Any) -> None:
+    """A function of its own, so that its caller keeps the arrays alive."""
+    numpys_order(np.int64(values.ctypes.data), len(values), letter, np.int64(order.ctypes.data))
+
+
 def namespace() -> dict[str, Any]:
-    borrowed = Geometry, append, count_references_plainly, derive, linear_min, new_array, new_list, project
+    borrowed = (
+        Geometry,
+        append,
+        count_references_plainly,
+        derive,
+        linear_min,
+        new_array,
+        new_list,
+        project,
+    )
     return globals() | {one.__name__: one for one in borrowed}
