@@ -82,7 +82,8 @@ class Agent:
         rules = env if isinstance(env, Rules) else game_of(env).rules
         needed = self.feedback_needed(rules)
         if not rules.model.covers(MODELS[needed]):
-            id = next(id for id, game in GAMES.items() if game.feedback == needed)
+            ids = [id for id, game in GAMES.items() if game.feedback == needed]
+            id = ids[0] if ids else "an id that is registered with that feedback"
             raise ValueError(
                 f"{self} needs {needed} feedback, but {rules.id} gives {rules.feedback} feedback. "
                 f"Use {id}, or an agent that needs less."

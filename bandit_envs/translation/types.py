@@ -223,6 +223,13 @@ def is_list(type: Type) -> bool:
     return isinstance(type, Node) and type.kind is list
 
 
+def foreign_in(type: Type | None) -> Foreign | None:
+    """The part of it that compiled code cannot hold, if there is one."""
+    if isinstance(type, Tuple):
+        return next(filter(None, map(foreign_in, type.items)), None)
+    return type if isinstance(type, Foreign) else None
+
+
 def code_of(symbol: Any) -> int:
     text = (repr(symbol) if isinstance(symbol, enum.Enum) else f"'{symbol}").encode(
         errors="replace"

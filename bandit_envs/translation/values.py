@@ -182,15 +182,15 @@ def after(first: Sequence[Value], result: Value) -> Value:
     return Value(f"({', '.join(codes)}, {result.code})[{len(codes)}]", result.type)
 
 
-def usable(value: Value, name: str) -> Value:
+def usable(value: Value, name: str = "") -> Value:
     """The value, unless it is not known yet or compiled code cannot hold it."""
     type = value.type
+    name = f"`{name}`" if name else "This"
     if isinstance(type, types.Pending):
         raise Unknown
-    if isinstance(type, Node) and types.is_list(type):
-        item = type.layout.fields.get(types.ITEM)
-        if isinstance(item, types.Foreign):
-            raise Refusal(f"`{name}` is a list whose items are {item}. {item.advice}")
+    item = type.layout.fields.get(types.ITEM) if isinstance(type, Node) else None
+    if types.is_list(type) and (foreign := types.foreign_in(item)):
+        raise Refusal(f"{name} holds {foreign}, which compiled code cannot use. {foreign.advice}")
     if isinstance(type, types.Foreign):
-        raise Refusal(f"`{name}` is {type}, which compiled code cannot use. {type.advice}")
+        raise Refusal(f"{name} is {type}, which compiled code cannot use. {type.advice}")
     return value

@@ -60,7 +60,12 @@ PROGRAMS = {
             items.sort(reverse=True)
             self.grid[0][1] += 1
             self.before = a * self.bump()
+            diagonal, column, flat = np.diag(s), p[::2].reshape(-1, 1), p[::2].ravel()
             np.fill_diagonal(s, self.row.sum())
+            p += 1
+            summed = [1.0]
+            summed += a
+            self.views = diagonal + 0, column + 0, flat, summed
         """,
         "outside": "Agent = type('Base', (Agent,), {'bump': lambda self: self.a.fill(2) or 1})",
     },
@@ -175,6 +180,7 @@ PROGRAMS = {
             self.recent = deque(maxlen=3)
             self.active = set(range(30))
             self.table = {i: 0 for i in range(30)}
+            self.config = {"eta": 0.5, "arm": 1, "mode": "fast", "seen": []}
         """,
         "body": """
             arm = int(rng.integers(3))
@@ -187,6 +193,9 @@ PROGRAMS = {
             for key, value in self.table.items():
                 self.table[key] = value + key
             self.mean = np.mean(self.recent, axis=0)
+            if self.config["mode"] == "fast" and "arm" in self.config:
+                self.config["eta"] *= a[self.config["arm"]] + self.config.get("bonus", 0)
+                self.config["seen"].append(x)
             self.case += 1
         """,
     },

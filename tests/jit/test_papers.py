@@ -11,8 +11,6 @@ from bandit_arena import check_agent, compare
 from helpers import BANDIT, CONVEX, EXPERTS, ROOT, run_python
 from papers import adversaries, agents
 
-pytestmark = pytest.mark.slow
-
 EXAMPLES = {"PlainEG": EXPERTS, "PlainEXP3": BANDIT, "PlainBGD": CONVEX}
 
 
@@ -33,6 +31,11 @@ def assert_agree(plain, compiled):
     )
 
 
+def test_a_quick_run_compiles_an_agent_too():
+    test_an_agent_plays_500_rounds_alike_with_and_without_jit(agents.SlidingWindowUCB)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "kind", [*agents.GAMES, *EXAMPLES], ids=lambda one: getattr(one, "__name__", one)
 )
@@ -42,6 +45,7 @@ def test_an_agent_plays_500_rounds_alike_with_and_without_jit(kind):
     assert_agree(compare([kind()], env, seeds=3), compare([jit(kind)()], env, seeds=3))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", adversaries.GAMES, ids=lambda code: code.__name__)
 def test_an_adversary_deals_500_rounds_alike_with_and_without_jit(code):
     id = adversaries.GAMES[code]
@@ -53,6 +57,7 @@ def test_an_adversary_deals_500_rounds_alike_with_and_without_jit(code):
     assert_agree(played(code), played(jit(code)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_an_example_runs_and_passes_the_checker(name):
     assert name in run_python(example_file(name))

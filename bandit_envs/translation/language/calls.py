@@ -148,13 +148,7 @@ def fill_dataclass(frame: Frame, made: Value, kind: Any, given: Any, named: Any)
         elif field.default is not dataclasses.MISSING:
             usual[field.name] = members.of_static(frame, kind, field.name)
     values = by_name(kind, names, given, named, usual) | usual
-    steps = []
-    for name, value in values.items():
-        lines = members.write_field(frame, Value("owner", made.type), name, Value("x", value.type))
-        setter = frame.program.define(
-            "set", "\n    ".join(["@checked\ndef THIS(owner, x):", *lines])
-        )
-        steps.append(Value(f"{setter}({made.code}, {value.code})", types.NONE))
+    steps = [members.as_call(frame, members.write_field, made, *pair) for pair in values.items()]
     if hasattr(kind, "__post_init__"):
         steps.append(frame.call(kind.__post_init__, made))
     return steps

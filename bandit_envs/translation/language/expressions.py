@@ -72,7 +72,8 @@ class Expressions(Frame):
         self.node = node
         value = translate(node)
         self.node = outer
-        return usable(value, getattr(node, "id", None) or getattr(node, "attr", "This"))
+        name = getattr(node, "id", None) or getattr(node, "attr", "")
+        return usable(value, name if self.is_users else "")
 
     def on_Refused(self, node: Refused) -> Value:
         raise Refusal(node.reason)

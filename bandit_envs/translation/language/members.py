@@ -161,6 +161,8 @@ def write_field(frame: Frame, owner: Value, name: str, value: Value) -> list[str
 
 
 def check_storable(frame: Frame, type: Type) -> None:
+    if foreign := types.foreign_in(type):
+        raise Refusal(f"Compiled code cannot keep {foreign}. {foreign.advice}")
     if isinstance(type, types.Tuple):
         for item in type.items:
             check_storable(frame, item)
@@ -191,6 +193,14 @@ def set_attribute(frame: Frame, owner: Value, name: str, value: Value) -> list[s
     if getattr(getattr(type.kind, "__dataclass_params__", None), "frozen", False):
         raise Refusal(f"{type} is frozen, so `{name}` cannot be set.")
     return write_field(frame, owner, name, value)
+
+
+def as_call(frame: Frame, setting: Any, owner: Value, name: str, value: Value) -> Value:
+    """The statements that `setting` gives, as an expression."""
+    lines = setting(frame, Value("owner", owner.type), name, Value("x", value.type))
+    text = "\n    ".join(["@checked\ndef THIS(run, pool, owner, x):", *lines])
+    setter = frame.program.define("set", text)
+    return Value(f"{setter}(run, pool, {owner.code}, {value.code})", types.NONE)
 
 
 def has_attribute(frame: Frame, owner: Value, name: str) -> Value:

@@ -180,6 +180,8 @@ def unary(frame: Frame, syntax: ast.unaryop, value: Value) -> Value:
 def in_place(frame: Frame, syntax: ast.operator, target: Value, operand: Value) -> Value:
     """The result of `target += operand` and its kin. An array or a list is changed itself."""
     target = frame.present(target)
+    if is_list(target.type) and has_array(target, operand, syntax):  # the result is a new array
+        return binary(frame, syntax, target, operand)
     if is_list(target.type) and isinstance(syntax, ast.Add):
         return after([frame.call(list.extend, target, operand)], target)
     if isinstance(target.type, Node):

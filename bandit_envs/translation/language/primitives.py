@@ -44,7 +44,7 @@ def primitive(*functions: Any) -> Callable[[Primitive], Primitive]:
 
 def text_of(value: Value) -> str:
     if not isinstance(value.type, types.Symbol) or len(value.type.values) > 1:
-        raise Refusal(f"A fixed string is needed here, but this is {value.type}.")
+        raise Refusal(f"A string that is written out is needed here, not {value.type} that varies.")
     return str(next(iter(value.type.values)))
 
 
@@ -87,6 +87,11 @@ def blank(frame: Frame, shape: Value, dtype: Value) -> Value:
 @primitive(dialect.converted)
 def converted(frame: Frame, value: Value, dtype: Value) -> Value:
     return elementwise.converted(frame, value, sort_named(dtype))
+
+
+@primitive(dialect.is_packed)
+def is_packed(frame: Frame, array: Value) -> Value:
+    return constant(isinstance(array.type, Array) and array.type.layout == "C")
 
 
 @primitive(dialect.read_only)
@@ -272,6 +277,11 @@ def has_attribute(frame: Frame, owner: Value, name: Value) -> Value:
 @primitive(dialect.attribute)
 def attribute(frame: Frame, owner: Value, name: Value) -> Value:
     return members.get_attribute(frame, owner, text_of(name))
+
+
+@primitive(dialect.set_attribute, setattr)
+def set_attribute(frame: Frame, owner: Value, name: Value, value: Value) -> Value:
+    return members.as_call(frame, members.set_attribute, owner, text_of(name), value)
 
 
 @primitive(callable)

@@ -256,7 +256,7 @@ class Function(Expressions):
                 self, members.outer_variable(self.scope, target.id), value
             )
         if isinstance(target, ast.Tuple | ast.List):
-            items = self.unpack(lines, usable(self.present(value), "This"), len(target.elts))
+            items = self.unpack(lines, usable(self.present(value)), len(target.elts))
             for one, item in zip(target.elts, items, strict=True):
                 lines += self.assign(one, item)
             return lines
@@ -303,7 +303,7 @@ class Function(Expressions):
         if isinstance(target, ast.Subscript):
             return lines + subscripts.set_item(self, owner, index, new)
         if isinstance(new.type, types.Array) and target.attr in getattr(owner.type, "names", ()):
-            raise Refusal(f"Change a copy of `{target.attr}`: x = x ... in place of x ...= ")
+            raise Refusal(f"`{target.attr}` cannot be set. Put the result in a variable.")
         return lines + members.set_attribute(self, owner, target.attr, new)
 
     def attempt(self, translate: Any, otherwise: Value) -> Value:

@@ -13,6 +13,7 @@ from bandit_envs.translation.library.dialect import (
     dtype_of,
     either,
     fill,
+    is_packed,
     mapped,
     native,
     present,
@@ -148,7 +149,8 @@ def copied(a: Any) -> Any:
 
 @replaces(np.ascontiguousarray)
 def contiguous(a: Any) -> Any:
-    return native("np.ascontiguousarray({})", np.asarray(a))
+    array = np.atleast_1d(a)
+    return array if is_packed(array) else native("np.ascontiguousarray({})", array)
 
 
 @replaces(np.atleast_1d)
@@ -180,9 +182,7 @@ def item(a: Any) -> Any:
 
 @replaces(np.ravel, np.ndarray.ravel)
 def ravel(a: Any) -> Any:
-    if np.ndim(a) <= 1:
-        return np.atleast_1d(a)
-    return np.reshape(a, -1)
+    return contiguous(a) if np.ndim(a) <= 1 else native("{}.ravel()", contiguous(a))
 
 
 @replaces(np.ndarray.flatten)
@@ -193,7 +193,12 @@ def flatten(a: Any) -> Any:
 @replaces(np.reshape, np.ndarray.reshape)
 def reshape(a: Any, *shape: Any) -> Any:
     wanted = lengths(shape[0] if len(shape) == 1 else shape)
-    return native("{}.reshape({})", contiguous(np.atleast_1d(a)), wanted)
+    if np.ndim(a) == 1 and len(wanted) <= 2 and not is_packed(np.asarray(a)):  # NumPy makes a view
+        shape = np.zeros(len(a), bool).reshape(wanted).shape
+        step = native("{}.strides[0]", a)
+        strides = (step,) if len(wanted) == 1 else (shape[1] * step, step)
+        return native("np.lib.stride_tricks.as_strided({}, {}, {})", a, shape, strides)
+    return native("{}.reshape({})", contiguous(a), wanted)
 
 
 @replaces(np.transpose, np.ndarray.transpose)

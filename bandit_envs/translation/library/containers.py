@@ -7,12 +7,14 @@ import numpy as np
 
 from bandit_envs.translation.library.dialect import (
     TAKING_NONE,
+    attribute,
     iterator,
     mapped,
     native,
     raw,
     refuse,
     replaces,
+    set_attribute,
     zipped,
 )
 
@@ -177,6 +179,37 @@ class Counter(Dict):
         return ranked if n is None else ranked[: max(n, 0)]
 
 
+class Settings:
+    """A dict whose values differ in type, such as {"eta": 0.1, "anytime": True}."""
+
+    stands_for = dict
+
+    def __getitem__(self, key: str) -> Any:
+        return attribute(self, key)
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        set_attribute(self, key, value)
+
+    def __contains__(self, key: str) -> bool:
+        return hasattr(self, key)
+
+    def __iter__(self) -> Any:
+        refuse("A dict whose values differ in type can only be indexed with fixed strings.")
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return getattr(self, key, default)
+
+
+def holds_settings(value: Any) -> bool:
+    if type(value) is not dict or len(set(map(type, value.values()))) < 2:
+        return False
+    if all(isinstance(one, float) for one in value.values()):  # Python's and NumPy's
+        return False
+    return all(
+        type(key) is str and key.isidentifier() and not hasattr(Settings, key) for key in value
+    )
+
+
 class Set(Keys):
     stands_for = set
 
@@ -297,6 +330,10 @@ STAND_INS: dict[type, Any] = {
 
 def stand_in_for(value: Any) -> Any:
     """Runs as Python: what compiled code holds for `value`, which is mostly `value` itself."""
+    if holds_settings(value):
+        settings = Settings()
+        vars(settings).update(value)
+        return settings
     kind = STAND_INS.get(type(value))
     if kind is None:
         return value

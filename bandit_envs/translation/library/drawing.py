@@ -217,15 +217,16 @@ def choice(rng: Any, a: Any, size: Any = None, replace: bool = True, p: Any = No
     n = whole(a) if np.ndim(a) == 0 else len(a)
     if n <= 0:
         raise ValueError("There is nothing to choose from.")
-    weights = None if p is None else checked_probabilities(p, n)
+    weights = None if p is None else np.asarray(p, float)
+    total = 1.0 if weights is None else checked_total(weights, n)
     if size is None:
-        place = up_to(rng, n - 1) if weights is None else in_proportion(rng, weights)
+        place = up_to(rng, n - 1) if weights is None else in_proportion(rng, weights, total)
         return place if np.ndim(a) == 0 else np.asarray(a)[place].copy()
     places = np.zeros(size, int)
     flat = places.ravel()
     if replace:
         for i in range(len(flat)):
-            flat[i] = up_to(rng, n - 1) if weights is None else in_proportion(rng, weights)
+            flat[i] = up_to(rng, n - 1) if weights is None else in_proportion(rng, weights, total)
     elif len(flat) > (n if weights is None else np.count_nonzero(weights)):
         raise ValueError("Cannot take a larger sample than there is, when replace is False.")
     elif weights is None:
@@ -235,10 +236,9 @@ def choice(rng: Any, a: Any, size: Any = None, replace: bool = True, p: Any = No
     return places if np.ndim(a) == 0 else np.asarray(a)[places]
 
 
-def checked_probabilities(p: Any, n: int) -> Any:
-    if np.ndim(p) != 1:
+def checked_total(weights: Any, n: int) -> float:
+    if weights.ndim != 1:
         refuse("p must be 1-dimensional.")
-    weights = np.asarray(p, float)
     if len(weights) != n:
         raise ValueError("a and p must have same size")
     total = 0.0
@@ -250,22 +250,21 @@ def checked_probabilities(p: Any, n: int) -> Any:
         raise ValueError("Probabilities contain NaN")
     if abs(total - 1) > TOLERANCE:
         raise ValueError("Probabilities do not sum to 1.")
-    return weights
+    return total
 
 
 def up_to(rng: Any, most: int) -> Any:
     return draw_one(False, "random_bounded_uint64", int, rng, 0, most)
 
 
-def in_proportion(rng: Any, weights: Any) -> int:
-    """The first place at which the running total, as a share of the whole, passes a draw."""
-    u = sampler("random_standard_uniform", float, rng)
-    total = weights.sum()
+def in_proportion(rng: Any, weights: Any, total: float) -> int:
+    """The first place at which the running sum passes a draw. That sum must end at `total`."""
+    target = total * sampler("random_standard_uniform", float, rng)
     running = 0.0
     place = 0
     for i in range(len(weights)):
         running += weights[i]
-        place += int(running / total <= u)  # no branch, which the CPU could not predict
+        place += int(running <= target)  # no branch, which the CPU could not predict
     return place
 
 
@@ -292,7 +291,8 @@ def fill_distinct_in_proportion(rng: Any, weights: Any, places: Any) -> None:
     """Draw as many as are missing, keep the new ones, and take those out of the next draws."""
     found = 0
     while found < len(places):
-        for place in [in_proportion(rng, weights) for _ in range(len(places) - found)]:
+        total = sum(weights)
+        for place in [in_proportion(rng, weights, total) for _ in range(len(places) - found)]:
             if weights[place] > 0:
                 weights[place] = 0
                 places[found] = place

@@ -14,6 +14,7 @@ from bandit_envs.translation.library.dialect import (
     mapped,
     native,
     present,
+    read_only,
     refuse,
     replaces,
 )
@@ -73,7 +74,9 @@ def outer(a: Any, b: Any) -> Any:
 def diag(v: Any) -> Any:
     a = np.asarray(v)
     if a.ndim == 2:
-        return np.array([a[i, i] for i in range(min(a.shape))])
+        step = native("sum({}.strides)", a)
+        call = "np.lib.stride_tricks.as_strided({}, {}, {})"
+        return read_only(native(call, a, (min(a.shape),), (step,)))  # a view, as NumPy's is
     out = np.zeros((len(a), len(a)), a.dtype)
     for i in range(len(a)):
         out[i, i] = a[i]
@@ -134,7 +137,7 @@ def columns_of(domain: Any, rows: Any) -> Any:
 
 
 def rows_like(given: Any, columns: Any) -> Any:
-    return native("{}.ravel()", columns) if np.ndim(given) == 1 else columns.T
+    return columns.ravel() if np.ndim(given) == 1 else columns.T
 
 
 @replaces(Domain.project)

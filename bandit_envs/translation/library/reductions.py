@@ -22,7 +22,7 @@ def reduced(function: Any, a: Any, axis: Any, keepdims: bool = False) -> Any:
     if axis is not None and not -np.ndim(a) <= axis < np.ndim(a):
         raise IndexError("That axis is out of bounds for the array.")
     if axis is None or np.ndim(a) <= 1:
-        return as_numpy(function(np.ravel(a)))
+        return as_numpy(function(np.ravel(a) if np.ndim(a) > 1 else np.atleast_1d(a)))
     a = np.asarray(a)
     axis %= a.ndim
     if axis == 0:
@@ -45,10 +45,12 @@ def reduction(*originals: Any) -> Callable[[Function], Function]:
 
 @reduction(np.sum, np.ndarray.sum, np.generic.sum)
 def total(a: Any) -> Any:
-    result = as_numpy(0.0 if a.dtype == float else 0)
-    for i in range(len(a)):
-        result += a[i]
-    return result
+    """Two sums side by side, since each addition waits for the one before."""
+    even = odd = as_numpy(0.0 if a.dtype == float else 0)
+    for pair in range(len(a) // 2):
+        even += a[2 * pair]
+        odd += a[2 * pair + 1]
+    return even + odd + a[-1] if len(a) % 2 else even + odd
 
 
 @reduction(np.prod, np.ndarray.prod)
@@ -81,12 +83,23 @@ def all_(a: Any) -> Any:
 
 @reduction(np.min, np.amin, np.ndarray.min)
 def least(a: Any) -> Any:
-    return a[place_of_least(a)]
+    return best_of(a, np.less)
 
 
 @reduction(np.max, np.amax, np.ndarray.max)
 def greatest(a: Any) -> Any:
-    return a[place_of_greatest(a)]
+    return best_of(a, np.greater)
+
+
+def best_of(a: Any, beats: Any) -> Any:
+    if len(a) == 0:
+        raise ValueError(EMPTY)
+    best = a[0]
+    for i in range(len(a)):
+        if a[i] != a[i]:
+            return a[i]
+        best = a[i] if beats(a[i], best) else best
+    return best
 
 
 @reduction(np.ptp)

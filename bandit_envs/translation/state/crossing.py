@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from bandit_envs.translation import types
-from bandit_envs.translation.library.containers import STAND_INS, restore, stand_in_for
+from bandit_envs.translation.library.containers import STAND_INS, Settings, restore, stand_in_for
 from bandit_envs.translation.state.objects import members_of, parts_of, set_member
 from bandit_envs.translation.target.memory import blocks_in, new_pool
 from bandit_envs.translation.target.program import Program, flag, item_or_float, laid_out, slot
@@ -237,6 +237,9 @@ class Mirror:
             value = members if original is None else original
             if layout.stored:
                 value[:] = members
+        elif layout.kind is Settings:
+            value = original
+            value.update({name: members[name] for name in members if name in layout.stored})
         elif layout.kind in STAND_INS.values():
             stand_in = object.__new__(layout.kind) if original is None else stand_in_for(original)
             vars(stand_in).update(members)
