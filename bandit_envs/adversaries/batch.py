@@ -17,6 +17,7 @@ from bandit_envs.engine.batch_generator import BatchGenerator
 from bandit_envs.inspection.generators import states_of
 from bandit_envs.isolation.rows import BATCH_SIZE, Padding, foreign_generator
 from bandit_envs.rules import Rules
+from bandit_envs.translation.marking import MIXINS
 
 
 class BatchAdversary:
@@ -110,3 +111,6 @@ class BatchRuns:
         if not checks.within(values.ravel(), *self.rules.allowed_losses):
             raise arm_outside(self.rules, t, what, values)
         return values
+
+
+MIXINS[BatchAdversary] = "is a BatchAdversary, which is the alternative to jit. Use one of the two."

@@ -36,6 +36,7 @@ class Steps(NamedTuple):
 
     required: Sequence[Step]
     optional: Sequence[Step] = ()
+    explain: Any = None  # explain(error, t, column, shared) may raise a better error
 
     def number_of(self, step: Step) -> int:
         return [*self.required, *self.optional].index(step)
@@ -111,7 +112,7 @@ def translate(description: Description, steps: Steps, shared: Type) -> Translati
         program.begin_pass()
         calls, refused = one_pass(program, steps, shared)
         roots = description.type, description.run, *program.sites.values()
-        now = description.spell((*roots, *program.remembered.values()), {})
+        now = description.spell((*roots, *program.remembered.values(), len(program.arrays)), {})
         if now == before and not (program.has_unknowns and fill_empty_lists(roots)):
             break
         before = now

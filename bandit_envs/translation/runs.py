@@ -105,7 +105,7 @@ def entry_point(name: str, layout: native.Layout) -> int:
         with warnings.catch_warnings(action="ignore", category=numba.NumbaWarning):
             entry = with_globals(NAMESPACE[name], **NAMESPACE, arguments=native.reader_of(layout))
             return native.raising_entry_point(entry, layout, name + our_code())
-    except numba.NumbaError as error:
+    except Exception as error:
         failure = JitError(
             "jit translated this code, but Numba did not accept the translation. That is a fault "
             "of ours: please report it, and take off @jit meanwhile."
@@ -138,7 +138,10 @@ class StepStage(RaisingStage):
         return self.columns[int(self.reached[0])]
 
     def explain(self, error: Exception, t: int) -> NoReturn:
-        self.runs[int(self.reached[0])].raise_at_line(error)
+        run = self.runs[int(self.reached[0])]
+        if run.steps.explain:
+            run.steps.explain(error, t, self.column(), self.arguments[-1])
+        run.raise_at_line(error)
 
 
 def groups_of(runs: Sequence[CompiledRun]) -> list[dict[int, CompiledRun]]:

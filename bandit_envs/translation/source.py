@@ -53,7 +53,7 @@ def tree_of(function: FunctionType) -> ast.FunctionDef:
         if tree is None and not is_kept:
             raise Refusal(
                 f"jit reads the source of {function.__qualname__}, and Python has not kept it. "
-                "Put the code in a file or a notebook's cell, not in exec() or standard input."
+                "Put the code in a file or a notebook's cell: not under %%time, exec() or stdin."
             )
         if tree is None:
             raise Refusal(

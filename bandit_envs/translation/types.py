@@ -30,6 +30,7 @@ class Number(Type):
     sort: type
     numpy: bool | None = False
     value: Any = None  # if it is always the same
+    or_bool: bool = False  # whether Python may have a bool in its place
 
     @property
     def kind(self) -> type:
@@ -45,6 +46,7 @@ class Array(Type):
     ndim: int
     layout: str = "C"  # or "F", or "A" for any strides
     readonly: bool = False
+    or_number: bool = False  # whether it may stand for the number that a sum starts from
     kind = np.ndarray
 
     def __str__(self) -> str:
@@ -114,7 +116,7 @@ class Static(Type):
         return type(self.value)
 
     def __str__(self) -> str:
-        return f"`{getattr(self.value, '__name__', self.value)}`"
+        return f"`{getattr(self.value, '__name__', self.kind.__name__)}`"
 
 
 @dataclass(frozen=True)
@@ -144,6 +146,7 @@ class Iterator(Type):
 
     item: Type
     template: str = "{0}"
+    steady: tuple[str, ...] = ()  # templates for the lists that must keep their lengths meanwhile
 
     def __str__(self) -> str:
         return "an iterator"
@@ -155,6 +158,7 @@ class Foreign(Type):
 
     what: str
     advice: str = ""
+    cure: Type | None = None  # a type that would hold it after all
 
     def __str__(self) -> str:
         return self.what
@@ -208,7 +212,7 @@ class Node(Type):
     def widen(self, name: str, new: Type) -> Type:
         """Make room for `new` in a field, and return the field's type."""
         old = self.layout.fields.get(name, Pending())
-        joined = join(old, lasting(new))
+        joined = (name != ITEM and array_for(old, new)) or join(old, lasting(new))
         self.layout.fields[name] = joined
         return joined
 
@@ -240,7 +244,7 @@ def code_of(symbol: Any) -> int:
 def lasting(type: Type) -> Type:
     """Forget a number's value, so that another setting needs no new code. Flags are kept."""
     if isinstance(type, Number) and type.sort is not bool:
-        return Number(type.sort, type.numpy)
+        return dataclasses.replace(type, value=None)
     if isinstance(type, Tuple):
         return dataclasses.replace(type, items=tuple(map(lasting, type.items)))
     return Maybe(lasting(type.inner)) if isinstance(type, Maybe) else type
@@ -261,10 +265,13 @@ def join(a: Type, b: Type) -> Type:
             return Maybe(join(inner, other.inner if isinstance(other, Maybe) else other))
         case Number(), Number():
             sort = max(a.sort, b.sort, key=SORTS.index)
-            return Number(sort, a.numpy if a.numpy == b.numpy else None)
+            or_bool = sort is not bool and any(one.sort is bool or one.or_bool for one in (a, b))
+            return Number(sort, a.numpy if a.numpy == b.numpy else None, None, or_bool)
         case Array(), Array() if (a.sort, a.ndim) == (b.sort, b.ndim):
             layout = a.layout if a.layout == b.layout else "A"
-            return Array(a.sort, a.ndim, layout, a.readonly or b.readonly)
+            return Array(
+                a.sort, a.ndim, layout, a.readonly or b.readonly, a.or_number or b.or_number
+            )
         case Symbol(), Symbol():
             return Symbol(a.values | b.values)
         case Tuple(), Tuple() if (len(a.items), a.kind, a.names) == (len(b.items), b.kind, b.names):
@@ -276,6 +283,20 @@ def join(a: Type, b: Type) -> Type:
         case Method(), Method() if a.function is b.function:
             return Method(a.function, join(a.receiver, b.receiver))
     raise Refusal(f"One variable would hold both {a} and {b}. {cure_for(a, b)}")
+
+
+def array_for(a: Type, b: Type) -> Array | None:
+    """For a variable that starts as a number, and then has arrays added to it.
+
+    It is held as an array of one element, which broadcasts just as the number would.
+    """
+    match a, b:
+        case (Number() as number, Array() as array) | (Array() as array, Number() as number):
+            if SORTS.index(number.sort) <= SORTS.index(array.sort) and not array.readonly:
+                return Array(
+                    array.sort, array.ndim, "C" if array.layout == "C" else "A", False, True
+                )
+    return None
 
 
 def merge(a: Node, b: Node) -> Node:
@@ -317,4 +338,4 @@ def join_or_foreign(a: Type, b: Type) -> Type:
     except Refusal:
         if isinstance(a, Foreign) or isinstance(b, Foreign):
             return a if isinstance(a, Foreign) else b
-        return Foreign(f"either {a} or {b}", cure_for(a, b))
+        return Foreign(f"either {a} or {b}", cure_for(a, b), array_for(a, b))

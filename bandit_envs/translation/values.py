@@ -108,6 +108,8 @@ class Frame(abc.ABC):
         return first, [Value(f"{held.code}[{i}]", type) for i, type in enumerate(value.type.items)]
 
     def cast(self, value: Value, type: Type) -> Value:
+        if isinstance(value.type, Number) and isinstance(type, types.Array):
+            value = self.call(np.full, constant((1,) * type.ndim), value, constant(type.sort))
         wanted = self.program.numba_type(type)
         if wanted == self.program.numba_type(value.type):
             return Value(value.code, type)

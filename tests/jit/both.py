@@ -12,12 +12,12 @@ import numpy as np
 from bandit_agents import Rules, jit
 
 MODULE = """\
-import bisect, copy, enum, functools, math, random, statistics, time
+import bisect, copy, enum, functools, heapq, math, random, statistics, time
 from collections import Counter, defaultdict, deque, namedtuple
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import optimize, special
+from scipy import optimize, special, stats
 
 from bandit_agents import EXP3, Agent
 from bandit_envs import Ball, Box, Simplex

@@ -35,6 +35,21 @@ PROGRAMS = {
             self.case += 1
         """,
     },
+    "numbers that become arrays": {
+        "start": "self.mean = self.squares = 0",
+        "body": """
+            self.mean = 0.9 * self.mean + a
+            self.squares += a**2
+            self.same = self.squares
+            total = 0
+            for row in m:
+                total += row
+            self.out = total, sum(w * row for w, row in zip(p, m)), max(m, key=np.sum)
+            if self.case == 2:
+                self.mean = 0.0
+            self.case += 1
+        """,
+    },
     "aliases and overlaps": {
         "start": """
             self.same = self.a
@@ -177,6 +192,7 @@ PROGRAMS = {
         "start": """
             self.by_arm = defaultdict(list)
             self.counts = Counter()
+            self.heap = [(i // 2, -float(i)) for i in range(0, 12, 2)]
             self.recent = deque(maxlen=3)
             self.active = set(range(30))
             self.table = {i: 0 for i in range(30)}
@@ -188,6 +204,13 @@ PROGRAMS = {
             self.counts[arm, self.case % 2] += 1
             self.recent.append(a * self.case)
             self.active.discard(arm)
+            self.also = self.active
+            self.active -= {self.case + 10}
+            self.some = self.active & {1, 2, 10} | {n}
+            self.recent.rotate(-1)
+            heapq.heappush(self.heap, (arm, x))
+            heapq.heapify(items)
+            self.least = heapq.heappop(self.heap), {"arm": arm, "loss": x}
             self.table.pop(self.case)
             self.table[100 + self.case] = self.table.setdefault(29, 5) + 0.5
             for key, value in self.table.items():
@@ -272,12 +295,13 @@ STATEMENTS = [
     "i, j = items",
     "k[0] = math.nan",
 ]
+STATEMENTS += ["for key in d: d[key + 1] = 0", "for key, v in d.items(): del d[key]"]
 STATEMENTS += ["assert zero, f'{n}'", "raise KeyError(n)"]
 
 
 def test_compiled_code_raises_where_python_does_and_names_the_line(tmp_path):
     lines = [*textwrap.dedent(ERRORS).strip().splitlines(), *STATEMENTS]
-    body = "nothing = None\nif zero:\n    self.never = unset = nothing = 1\n"
+    body = "d = {1: 2}\nnothing = None\nif zero:\n    self.never = unset = nothing = 1\n"
     body += "".join(f"if self.case == {i}:\n    {line}\n" for i, line in enumerate(lines))
     python, compiled = pair(tmp_path, body)
     for case, line in enumerate(lines):
@@ -310,7 +334,6 @@ REFUSED = [
     ("out = list(map(abs, items))", "comprehension", "out = [abs(v) for v in items]"),
     ("out = np.argpartition(p, 2)[2]", "np.argsort", "out = np.argsort(p)[2]"),
     ("out = np.einsum('i,i', a, p)", "with @", "out = a @ p"),
-    ("out = round(x, 1)", "np.round", "out = np.round(x, 1)"),
     ("out = tuple(items)", r"list\(\)", "out = list(items)"),
     ("out = [v for v in set(k)]", "sorted", "out = [v for v in sorted(set(k))]"),
     ("out = a[x // 2]", r"int\(\)", "out = a[int(x // 2)]"),
@@ -318,6 +341,10 @@ REFUSED = [
     ("out = np.exp(a, out=a)", "Assign the result", "out = np.exp(a)"),
     ("out = np.sum(a, where=a > 0)", "no `where=`", "out = np.sum(a[a > 0])"),
     ("out = [n, a]", "tuple may mix", "out = (n, a)"),
+    ("out = [0]; out[0] = x > 0; out = a[np.array(out)]", "int", "out = a[np.array([int(x > 0)])]"),
+    ("out = stats.norm.ppf(0.3)", "scipy.special", "out = special.ndtri(0.3)"),
+    ("out = table(n)", "Remove the cache", "out = np.zeros(n)"),
+    ("out = set(k).pop()", r"min\(s\)", "out = min(set(k))"),
     ("out = 0 if zero else a", r"np.zeros\(n\)", "out = np.zeros(5) if zero else a"),
     ("out = k if zero else a", r"astype\(float\)", "out = k.astype(float) if zero else a"),
     ("out = k; out += a", "dtype=float", "out = np.array(k, dtype=float); out += a"),
@@ -339,7 +366,11 @@ REFUSED = [
     ("out = self.inner.act()", "BatchAgent", None),
 ]
 AROUND = {
-    "outside": "LOG = []\ndef factorial(n): return n * factorial(n - 1) if n else 1",
+    "outside": """
+        LOG = []
+        table = functools.cache(lambda n: np.zeros(n))
+        def factorial(n): return n * factorial(n - 1) if n else 1
+    """,
     "start": """
         self.small = np.ones(2, np.float32)
         self.wide = self.small.astype(float)

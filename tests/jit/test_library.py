@@ -1,10 +1,17 @@
 """Every function that jit offers gives what Python, NumPy or SciPy gives."""
 
+import re
+
+import numpy as np
 import pytest
 from both import disagreements
 
+from bandit_envs.translation.library.dialect import REPLACEMENTS
+from helpers import ROOT
+
 GROUPS = {
     "numbers": """
+        round(2.675 + zero, 2), round(0.125 + zero, 2), round(0.285 + zero, 2), round(x / n, 3)
         n / 2, n // 2, -n // 2, -n % 3, x // 1, -x % 2, n**2, 2**-n, 2 ** (1 - n), x**0.5, n**-1
         n << 3, n >> 1, -n >> 70, n & -n, n | 8, n ^ 1, ~n, +x, -x, True + True, (n > 1) * x
         k[0] / zero, a[0] // zero, k[0] % zero, a[1] ** 0.5, ~(a[0] > 0), (a[0] > 0) + (a[2] > 0)
@@ -54,6 +61,7 @@ GROUPS = {
         np.diff(a), np.diff(m), np.delete(a, 1), np.delete(m, [0], axis=0), np.expand_dims(a, 0)
     """,
     "indexing": """
+        np.unique(k, return_counts=True), np.array_split(a, 3), np.r_[a, 1], np.nanmax(np.log(a))
         a[-1], a[1:3], a[::-1], a[n:], a[-n:2], m[1], m[1, -1], m[:, 1], m[:1, 1:], a[None, :]
         m[1][0], a[k], a[[0, -1]], a[a > 0], m[m > 0], m[[1, 1]], m[:, k[1:3]], m[1, k[1:3]]
         m[[0, 1], [2, 0]], m[k[:2] > 0], a[np.where(k > 2)], m[np.ix_([0, 1], [0, 2])]
@@ -83,6 +91,7 @@ GROUPS = {
         np.linalg.inv(s), np.linalg.det(s)
     """,
     "factors": """
+        np.linalg.lstsq(m.T, a[:3], rcond=None), np.nanmin(np.sqrt(a))
         np.linalg.cholesky(s), np.linalg.eigh(s), np.linalg.eigvalsh(s), np.linalg.slogdet(s)
         np.linalg.pinv(m), np.linalg.qr(s), np.linalg.svd(m), rng.multivariate_normal(a[:2], s)
     """,
@@ -140,3 +149,15 @@ DOMAINS = "self.ball, self.box, self.simplex = Ball(5), Box(dim=5), Simplex(5)"
 @pytest.mark.parametrize("group", GROUPS)
 def test_compiled_functions_give_what_the_originals_do(group, tmp_path):
     assert disagreements(tmp_path, GROUPS[group], start=DOMAINS) == []
+
+
+@pytest.mark.parametrize(
+    ("head", "owner"), [("np", np), ("np.linalg", np.linalg), ("rng", np.random.Generator)]
+)
+def test_the_manual_lists_just_the_functions_that_compile(head, owner):
+    page = (ROOT / "docs" / "fast.md").read_text("utf-8")
+    listed = re.search(rf"^{re.escape(head)}: (.*\n(?:    .*\n)*)", page, re.MULTILINE)[1].split()
+    members = {name: getattr(owner, name) for name in dir(owner) if name[0] != "_"}
+    functions = {name: one for name, one in members.items() if callable(one)}
+    offered = [name for name, one in functions.items() if one in REPLACEMENTS]
+    assert listed == [name for name in offered if not isinstance(members[name], type)]

@@ -155,6 +155,16 @@ def test_the_loop_can_read_and_change_the_state_between_rounds(monkeypatch):
     assert story(Fast) == pytest.approx(story(Mine))
 
 
+def test_the_loop_can_override_what_the_class_inherits():
+    class Child(Fast):
+        pass
+
+    agent = Child()
+    play(agent, SHORT, rounds=5)
+    Child.choose = lambda self: 7
+    assert [agent.act() for _ in range(5)] == [7] * 5
+
+
 def test_a_list_that_the_loop_has_taken_stays_the_agents_own():
     agent = Fast()
     play(agent, SHORT, rounds=5)
@@ -281,7 +291,7 @@ UNLUCKY = int(np.random.SeedSequence(5).generate_state(1, np.uint64)[0])
 
 
 @pytest.mark.parametrize(
-    ("arm", "seen"), [(1, "must be an arm"), (2, "must be an arm"), (3, "IndexError")]
+    ("arm", "seen"), [(1, "0 to 9. Got 10"), (2, "0 to 9. Got -1"), (3, "IndexError")]
 )
 def test_a_failure_names_its_seed_and_round_and_spares_the_others(arm, seen):
     with pytest.warns(RuntimeWarning, match=seen):

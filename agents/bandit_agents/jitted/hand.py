@@ -3,6 +3,7 @@
 import sys
 from typing import Any
 
+from bandit_agents.agent import Agent
 from bandit_agents.feedback import Feedback
 from bandit_agents.jitted import steps
 from bandit_agents.options import PLUMBING
@@ -65,15 +66,19 @@ class Hand:
         ]
         variables = map(self.run.variables.by_field.get, translation.run.layout.used)
         self.variables = [(one, one.get()) for one in variables if one and one.kind != "default"]
+        self.classes = members_of_classes(self.agent)
         self.was_exposed = False
 
     def has_changed(self) -> bool:
-        return any(variable.get() is not value for variable, value in self.variables) or not all(
-            is_unchanged(*watched) for watched in self.watched
-        )
+        if members_of_classes(self.agent) != self.classes:
+            return True
+        for variable, value in self.variables:
+            if variable.get() is not value:
+                return True
+        return bool(self.watched) and not all(is_unchanged(*one) for one in self.watched)
 
     def play(self, step: Any) -> None:
-        if self.run is not None and (self.variables or self.watched):
+        if self.run is not None:
             if self.has_changed():
                 self.unload()
             elif self.was_exposed:
@@ -104,6 +109,7 @@ class Hand:
             pairs = self.run.mirror.pairs.values()
             self.watched = [(*pair, contents_of(*pair)) for pair in pairs]
             self.variables = []  # they are among the pairs
+            self.classes = members_of_classes(self.agent)
             self.was_exposed = True
 
     def attribute(self, name: str) -> Any:
@@ -145,6 +151,14 @@ class Hand:
             if values is not None:
                 view.revealed[start:end, 0] = values
         self.play(steps.learn)
+
+
+def members_of_classes(agent: Any) -> list[int]:
+    """Changes if a method or an attribute of one of the user's classes is set."""
+    order = type(agent).__mro__
+    return [
+        id(member) for kind in order[: order.index(Agent) - 1] for member in vars(kind).values()
+    ]
 
 
 def held_elsewhere(run: CompiledRun) -> list[Node]:

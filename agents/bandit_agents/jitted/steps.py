@@ -7,7 +7,7 @@ import numpy as np
 from bandit_agents.agent import Agent
 from bandit_agents.feedback import Feedback
 from bandit_envs.arrays import Floats, Ints, filled, zeros
-from bandit_envs.core import PlayerView
+from bandit_envs.core import Arms, PlayerView
 from bandit_envs.feedback.base import FeedbackModel
 from bandit_envs.rules import Rules
 from bandit_envs.translation.building import Steps
@@ -19,7 +19,7 @@ dialect.MODULES.add(__name__)
 for method in (Agent.start, Agent.choose, Agent.learn):
     dialect.replaces(method)(method)
 
-NO_ARM = "The action must be an arm: one integer from 0 to n_arms - 1."
+NO_ARM = "The action is no arm. The view shows what it is."
 NO_POINT = "The point chosen must be finite, with a number for each of the domain's coordinates."
 NO_DISTRIBUTION = "probabilities must be non-negative, one for each arm, and sum to 1."
 
@@ -56,7 +56,10 @@ class Shared(NamedTuple):
 
 
 def choose(agent: Any, t: int, column: int, shared: Shared) -> None:
-    choice = present(agent.choose())
+    chosen = agent.choose()
+    if chosen is None:
+        raise ValueError("choose() must return an action, but gave None.")
+    choice = present(chosen)
     action = shared.view.action
     if agent.rules.domain is not None:
         place_points(choice, action.points, column, shared.n_points)
@@ -125,5 +128,11 @@ def follow(agent: Any, t: int, column: int, shared: Shared) -> None:
             shared.n_followed[0] += 1
 
 
-STEPS = Steps(required=(choose, learn), optional=(follow,))
-MIXTURE_STEPS = Steps(required=(choose, learn), optional=(follow, publish))
+def explain(error: Exception, t: int, column: int, shared: Shared) -> None:
+    """Runs as Python."""
+    if str(error) == NO_ARM:
+        Arms(len(shared.view.probabilities)).checked(shared.view.action.arm[column].item())
+
+
+STEPS = Steps((choose, learn), (follow,), explain)
+MIXTURE_STEPS = Steps((choose, learn), (follow, publish), explain)

@@ -23,10 +23,13 @@ ADVICE = {
     "print": "Remove it, or take off @jit while you debug.",
     "map": "Write a list comprehension.",
     "filter": "Write a list comprehension.",
-    "iter": "Keep an index into a list.",
-    "next": "Keep an index into a list.",
+    "iter": "Make a list(), and keep an index into it.",
+    "next": "Make a list(), and keep an index into it.",
     "act": "Call the inner agent's own choose() and learn(), or make it a plain class.",
     "update": "Call the inner agent's own choose() and learn(), or make it a plain class.",
+    "squeeze": "Use .ravel(), or .item() for one number.",
+    "combinations": "Write nested loops.",
+    "product": "Write nested loops.",
     "argpartition": "Use np.argsort.",
     "einsum": "Write it with @, np.outer or .sum(axis=...).",
     "apply_along_axis": "Write a list comprehension over the rows.",
@@ -51,8 +54,8 @@ def call(frame: Frame, callee: Value, given: Sequence[Value], named: dict[str, V
 
 def call_object(frame: Frame, given_function: Any, given: Sequence[Value], named: Any) -> Value:
     function = unwrapped(given_function)
-    if hasattr(given_function, "cache_info") and not all(map(is_plain_argument, given)):
-        raise Refusal("A cached function of an object could give an old answer. Remove the cache.")
+    if hasattr(given_function, "cache_info"):
+        return call_cached(frame, function, given, named)
     if function in PRIMITIVES:
         try:
             inspect.signature(PRIMITIVES[function]).bind(frame, *given, **named)
@@ -77,12 +80,19 @@ def call_object(frame: Frame, given_function: Any, given: Sequence[Value], named
     )
     is_random = "random" in module and "Generator" not in getattr(function, "__qualname__", "")
     advice = OWN_GENERATOR if is_random else ADVICE.get(name, BATCHES)
+    if module.startswith("scipy.stats"):
+        advice = "Use the function of scipy.special behind it, such as betaincinv, ndtr or ndtri."
     source = f" of {package_of(module)}" if package_of(module) not in ("", "builtins") else ""
     raise Refusal(f"`{name}`{source} is not among the functions that jit compiles. {advice}")
 
 
-def is_plain_argument(value: Value) -> bool:
-    return isinstance(value.type, types.Number | types.Symbol)
+def call_cached(frame: Frame, function: Any, given: Sequence[Value], named: Any) -> Value:
+    """Compiled code keeps no cache, which must make no difference."""
+    result = call_object(frame, function, given, named)
+    values = [*given, *named.values(), result]
+    if not all(isinstance(one.type, types.Number | types.Symbol) for one in values):
+        raise Refusal("A cached function must take and give only numbers. Remove the cache.")
+    return result
 
 
 def call_replacement(

@@ -95,6 +95,8 @@ class Rewriter(ast.NodeTransformer):
         target, *others = node.targets
         if isinstance(node.value, ast.Lambda) and isinstance(target, ast.Name) and not others:
             return self.visit(as_definition(node.value, target.id))
+        if isinstance(node.value, ast.GeneratorExp) and isinstance(target, ast.Tuple | ast.List):
+            node.value = as_list(node.value)
         return self.generic_visit(node)
 
     def take_defaults(self, definition: ast.FunctionDef) -> list[ast.expr]:
@@ -131,7 +133,7 @@ class Rewriter(ast.NodeTransformer):
             lazy = name in ("sum", "any", "all", "next") and name not in self.shadowed
             if lazy and len(node.args) == 1 + (name == "next" and len(node.args) == 2):
                 return self.comprehension(first, name, *node.args[1:])
-            node.args[0] = ast.copy_location(ast.ListComp(first.elt, first.generators), first)
+            node.args[0] = as_list(first)
         return self.generic_visit(node)
 
     def visit_GeneratorExp(self, node: ast.GeneratorExp) -> Any:
@@ -172,6 +174,10 @@ class Rewriter(ast.NodeTransformer):
     def visit_Inner(self, node: Inner) -> Any:
         self.generic_visit(node.definition)
         return node
+
+
+def as_list(node: ast.GeneratorExp) -> ast.expr:
+    return ast.copy_location(ast.ListComp(node.elt, node.generators), node)
 
 
 def filled(template: str, place: ast.AST, blanks: dict[str, ast.expr]) -> Any:

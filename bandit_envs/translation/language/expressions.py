@@ -2,6 +2,7 @@
 
 import ast
 import dataclasses
+import re
 from typing import Any, NamedTuple
 
 from bandit_envs.translation import types
@@ -92,6 +93,13 @@ class Expressions(Frame):
         type, certain = self.locals[name]
         if isinstance(type, Defined):
             return self.closure(type.tree, within)
+        if (
+            isinstance(type, types.Foreign)
+            and type.cure
+            and (self.path, name) not in self.program.arrays
+        ):
+            self.program.arrays[self.path, name] = type.cure
+            raise Unknown
         if isinstance(type, types.Foreign):
             return Value("0", type)
         if certain:
@@ -150,6 +158,10 @@ class Expressions(Frame):
             raise Refusal("jit cannot compile `**` in a dict. Copy the dict, and set its items.")
         pairs = zip(node.keys, node.values, strict=True)
         items = [tuple_of([self.expression(key), self.expression(one)]) for key, one in pairs]  # type: ignore[arg-type]
+        keys = [getattr(key, "value", None) for key in node.keys]
+        values = [item.parts[1] for item in items if item.parts]
+        if containers.are_settings(keys, [value.type.kind for value in values]):
+            return self.call(containers.settings_of, *items)
         return self.call(dict, *([tuple_of(items)] if items else []))
 
     def on_BinOp(self, node: ast.BinOp) -> Value:
@@ -225,7 +237,7 @@ class Expressions(Frame):
     def note(self, obstacle: Exception) -> None:
         """Keep it until the end of the pass. It counts only once no type can change any more."""
         if isinstance(obstacle, Refusal):
-            reason = str(obstacle)[0].upper() + str(obstacle)[1:]
+            reason = re.sub("^(?!jit)[a-z]", lambda first: first[0].upper(), str(obstacle))
             context = f"In {self.callee}: " if self.callee else ""
             self.program.refusals.append((self.place, context + reason))
         else:

@@ -91,6 +91,10 @@ def class_member(order: tuple[type, ...], name: str) -> tuple[Any, Any]:
 
 def of_class(frame: Frame, owner: Value, order: tuple[type, ...], name: str) -> Value:
     kind, member = class_member(order, name)
+    if member is MISSING and hasattr(owner.type.kind, name):
+        raise Refusal(
+            f"`{name}` of {owner.type} is not among the methods that jit compiles. Use a loop."
+        )
     if member is MISSING:
         hint = " Set it in start(), or check its spelling." if isinstance(owner.type, Node) else ""
         raise Refusal(f"{owner.type} has no attribute `{name}` here.{hint}")

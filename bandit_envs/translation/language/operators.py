@@ -9,7 +9,7 @@ import numpy as np
 from bandit_envs.translation import types
 from bandit_envs.translation.errors import Refusal
 from bandit_envs.translation.language import elementwise
-from bandit_envs.translation.library import numbers, sequences
+from bandit_envs.translation.library import containers, indexing, numbers, sequences
 from bandit_envs.translation.types import BOOL, SORTS, Array, Node, Number, Symbol, is_list
 from bandit_envs.translation.values import Frame, Value, after, constant, tuple_of
 
@@ -45,6 +45,11 @@ COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 BITWISE = ("&", "|", "^")
 WHOLE = {"+": "add", "-": "sub", "*": "mul"}  # the runtime's, which notice an overflow
 SHIFTS = {"<<": numbers.shift_left, ">>": numbers.shift_right}
+SET_OPERATORS = {
+    "-": containers.Set.difference,
+    "&": containers.Set.intersection,
+    "|": containers.Set.union,
+}
 AMBIGUOUS = "may be Python's or NumPy's, which treat this differently. Wrap it in int() or bool()."
 
 
@@ -93,7 +98,11 @@ def on_numbers(frame: Frame, operation: Operator, a: Value, b: Value) -> Value:
     sort = max(a.type.sort, b.type.sort, key=SORTS.index)
     if sign in COMPARISONS or (sign in BITWISE and sort is bool):
         return Value(f"({a.code} {sign} {b.code})", Number(bool, numpy))
-    if sort is bool and numpy is None:
+    if (
+        numpy is None
+        and all(one.sort is bool or one.or_bool for one in (a.type, b.type))
+        and sign not in ("/", "*")
+    ):
         raise Refusal(f"A bool here {AMBIGUOUS}")
     if sign == "@" or (sort is float and sign in (*BITWISE, *SHIFTS)):
         raise Refusal(f"`{sign}` does not take {a.type} and {b.type}.")
@@ -134,11 +143,15 @@ def on_objects(frame: Frame, syntax: ast.AST, a: Value, b: Value) -> Value:
             return binary(frame, syntax, frame.call(sequences.order_of_tuples, a, b), constant(0))
         case ("+" | "==", Node(), Node()) if is_list(a.type) and is_list(b.type):
             return frame.call(sequences.joined if sign == "+" else sequences.equal_lists, a, b)
+        case ("-" | "&" | "|", Node(), Node()) if a.type.kind is b.type.kind is set:
+            return frame.call(SET_OPERATORS[sign], a, b)
         case ("*", Node(), Number()) if is_list(a.type):
             return frame.call(sequences.repeated, items=a, times=b)
         case ("*", Number(), Node()) if is_list(b.type):
             return frame.call(sequences.repeated, times=a, items=b)
-    raise Refusal(f"jit cannot compile `{sign}` between {a.type} and {b.type}.")
+    raise Refusal(
+        f"jit cannot compile `{sign}` between {a.type} and {b.type}. Write it out on their numbers."
+    )
 
 
 def identity(frame: Frame, a: Value, b: Value) -> Value:
@@ -167,6 +180,8 @@ def unary(frame: Frame, syntax: ast.unaryop, value: Value) -> Value:
     type = value.type
     if not isinstance(type, Number | Array):
         raise Refusal(f"A sign cannot stand before {type}.")
+    if isinstance(type, Number) and type.or_bool and type.numpy is not False:
+        raise Refusal(f"This bool {AMBIGUOUS}")
     if isinstance(type, Array) or type.numpy:
         ufuncs = {ast.USub: np.negative, ast.UAdd: np.positive, ast.Invert: np.invert}
         return frame.call(ufuncs[syntax.__class__], value)
@@ -184,9 +199,9 @@ def in_place(frame: Frame, syntax: ast.operator, target: Value, operand: Value) 
         return binary(frame, syntax, target, operand)
     if is_list(target.type) and isinstance(syntax, ast.Add):
         return after([frame.call(list.extend, target, operand)], target)
-    if isinstance(target.type, Node):
-        raise Refusal(f"jit cannot change {target.type} in this way. Write `x = x ... y`.")
     result = binary(frame, syntax, target, operand)
+    if isinstance(target.type, Node):
+        return after([frame.call(containers.become, target, result)], target)
     if not isinstance(target.type, Array):
         return result
     if SORTS.index(elementwise.sort_of(result)) > SORTS.index(target.type.sort):
@@ -194,6 +209,8 @@ def in_place(frame: Frame, syntax: ast.operator, target: Value, operand: Value) 
             f"NumPy does not put the result, {result.type}, back into {target.type}. "
             "Make the array with dtype=float."
         )
+    if target.type.or_number:
+        return frame.call(indexing.grow, target, result)
     if not isinstance(operand.type, Number):  # the two could overlap, so work it out first
         result = Value(result.code, result.type)
     return elementwise.fill(frame, target, result)

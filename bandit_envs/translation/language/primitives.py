@@ -4,7 +4,6 @@ import ast
 import dataclasses
 import functools
 import math
-import numbers as abstract
 from collections.abc import Callable
 from types import UnionType
 from typing import Any
@@ -193,7 +192,8 @@ def length(frame: Frame, value: Value) -> Value:
     type = value.type
     if isinstance(type, types.Tuple) and issubclass(type.kind, tuple):
         return after([value], constant(len(type.items)))
-    if isinstance(type, Array) or type.kind in (list, range):
+    is_view = isinstance(type, Iterator) and type.steady == (type.template,)  # such as dict.keys()
+    if isinstance(type, Array) or type.kind in (list, range) or is_view:
         return Value(
             f"len(range(*{value.code}))" if type.kind is range else f"len({value.code})", INT
         )
@@ -215,20 +215,31 @@ def new_slice(frame: Frame, *bounds: Value) -> Value:
 
 @primitive(enumerate)
 def enumerated(frame: Frame, iterable: Value, start: Value | None = None) -> Value:
-    items: Any = subscripts.iterator(frame, iterable)
     first = subscripts.whole(frame, start or constant(0))
-    template = f"enumerate({items.type.template.format('{0}[0]')}, {{0}}[1])"
-    return Value(
-        tuple_of([items, first]).code, Iterator(types.Tuple((INT, items.type.item)), template)
-    )
+    items: Any = zipped(frame, iterable)
+    (item,) = items.type.item.items
+    template = items.type.template.replace("zip(", "enumerate(", 1)[:-1] + ", {0}[1])"
+    type = Iterator(types.Tuple((INT, item)), template, items.type.steady)
+    return Value(tuple_of([*items.parts, first]).code, type)
 
 
 @primitive(dialect.zipped)
 def zipped(frame: Frame, *iterables: Value) -> Value:
     each: Any = [subscripts.iterator(frame, one) for one in iterables]
+    templates = []
+    steady: list[str] = []
+    for i, one in enumerate(each):
+        templates.append(one.type.template.format(f"{{0}}[{i}]"))
+        steady += [template.format(f"{{0}}[{i}]") for template in one.type.steady]
     item = types.Tuple(tuple(one.type.item for one in each))
-    parts = [one.type.template.format(f"{{0}}[{i}]") for i, one in enumerate(each)]
-    return Value(tuple_of(each).code, Iterator(item, f"zip({', '.join(parts)})"))
+    type = Iterator(item, f"zip({', '.join(templates)})", tuple(steady))
+    return dataclasses.replace(tuple_of(each), type=type)
+
+
+@primitive(dialect.steady)
+def steady(frame: Frame, items: Value) -> Value:
+    plain: Any = subscripts.iterator(frame, items)
+    return Value(plain.code, dataclasses.replace(plain.type, steady=("{0}",)))
 
 
 @primitive(list.append)
@@ -262,8 +273,10 @@ def is_instance(frame: Frame, value: Value, classes: Value) -> Value:
         sorts = types.SORTS[1 : types.SORTS.index(held.sort) + 1] or [bool]
         flags = [False, True] if held.numpy is None else [held.numpy]
         answers = {issubclass(Number(sort, flag).kind, wanted) for sort in sorts for flag in flags}
-    if len(answers) > 1:
-        raise Refusal(f"Compiled code does not keep track of that. Ask for {abstract.Real}.")
+    if len(answers) > 1 or (
+        getattr(held, "or_number", False) and np.ndarray in wanted and frame.is_users
+    ):
+        raise Refusal("Compiled code does not keep track of that. Keep a flag of your own.")
     if answers == {True} and isinstance(value.type, types.Maybe):
         return operators.binary(frame, ast.IsNot(), value, constant(None))
     return after([value], constant(answers.pop()))
@@ -313,6 +326,11 @@ def innermost(type: Type) -> tuple[int, type]:
             return found[0][0] + 1, max((sort for _, sort in found), key=types.SORTS.index)
         case Node() if types.is_list(type) or "queued" in type.layout.fields:
             items = type if types.is_list(type) else type.layout.fields["queued"]
+            if getattr(items.item, "or_bool", False) and items.item.sort is int:  # type: ignore[attr-defined]
+                raise Refusal(
+                    "This list is given both ints and bools, so NumPy could take it for indices or "
+                    "for a mask. Start it with False, or store int(...)."
+                )
             ndim, sort = innermost(items.item)  # type: ignore[attr-defined]
             return ndim + 1, sort
     raise Refusal(f"An array of numbers cannot be made of {type}.")

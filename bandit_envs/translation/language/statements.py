@@ -21,6 +21,7 @@ from bandit_envs.translation.target.program import slot
 from bandit_envs.translation.values import SIMPLE, Value, constant, tuple_of, usable
 
 LINE = f"run.{slot('line')}"
+CHANGED_SIZE = "raise RuntimeError('A dict or a deque changed size during iteration.')"
 DEEPEST = 8  # calls of a function within itself, as on an array with one axis fewer each time
 NOT_COMPILED = {
     ast.Try: "jit cannot compile `try`. Test for the case with `if` first.",
@@ -91,6 +92,9 @@ class Function(Expressions):
         self.result: types.Type = types.Pending()
         self.is_complete = True
         lines = [f"outer_line = {LINE}"] if self.is_users else []
+        for name in given:
+            if (self.path, name) in self.program.arrays:
+                lines += self.assign_local(name, Value(f"{name}_", given[name].type))
         for i, name in enumerate(captured.names):
             lines += self.assign_local(name, Value(f"captured[{i}]", captured.items[i]))
         for name, default in defaults_in(tree).items():
@@ -243,12 +247,14 @@ class Function(Expressions):
             lines += self.assign(target, value)
         return lines
 
-    def assign(self, target: ast.expr, value: Value) -> list[str]:
+    def assign(self, target: Any, value: Value) -> list[str]:
         lines: list[str] = []
         if isinstance(value.type, types.Iterator) and self.is_users:
             raise Refusal(
                 "An iterator cannot be kept, since it would be used up. Make it a list()."
             )
+        if isinstance(target, ast.Pass):
+            return []
         if isinstance(target, ast.Name):
             if target.id in self.own:
                 return self.assign_local(target.id, value)
@@ -256,8 +262,10 @@ class Function(Expressions):
                 self, members.outer_variable(self.scope, target.id), value
             )
         if isinstance(target, ast.Tuple | ast.List):
-            items = self.unpack(lines, usable(self.present(value)), len(target.elts))
-            for one, item in zip(target.elts, items, strict=True):
+            value = usable(self.present(value))
+            targets = without_star(target.elts, value.type)
+            items = self.unpack(lines, value, len(targets))
+            for one, item in zip(targets, items, strict=True):
                 lines += self.assign(one, item)
             return lines
         if not isinstance(target, ast.Attribute | ast.Subscript):
@@ -269,6 +277,8 @@ class Function(Expressions):
         return lines + subscripts.set_item(self, owner, index, value)
 
     def assign_local(self, name: str, value: Value) -> list[str]:
+        if isinstance(value.type, types.Number) and (self.path, name) in self.program.arrays:
+            value = self.cast(value, self.program.arrays[self.path, name])
         self.locals[name] = Local(value.type)
         return [f"{name}_ = {value.code}", f"{name}_is_set = True"]
 
@@ -340,10 +350,13 @@ class Function(Expressions):
         assert isinstance(items.type, types.Iterator)
         source = self.temporary()
         item = Value(self.temporary(), items.type.item)
-        top = [
-            f"{source} = {items.code}",
-            f"for {item.code} in {items.type.template.format(source)}:",
-        ]
+        top = [f"{source} = {items.code}"]
+        checks = []
+        for template in items.type.steady:
+            length = self.temporary()
+            top.append(f"{length} = len({template.format(source)})")
+            checks.append(f"if len({template.format(source)}) != {length}: {CHANGED_SIZE}")
+        top.append(f"for {item.code} in {items.type.template.format(source)}:")
 
         def head() -> tuple[list[str], Any]:
             exhausted = dict(self.locals)
@@ -354,11 +367,11 @@ class Function(Expressions):
                 self.note(obstacle)
                 assignments = []
                 self.locals |= dict.fromkeys(assigned_in(node.target), Local(types.Pending()))
-            return [*top, *indented(assignments)], exhausted
+            return [*top, *indented(checks + assignments)], exhausted
 
-        return self.loop(node, head)
+        return self.loop(node, head, checks)
 
-    def loop(self, node: ast.For | ast.While, head: Any) -> list[str]:
+    def loop(self, node: ast.For | ast.While, head: Any, ending: Sequence[str] = ()) -> list[str]:
         """Go round until the variables at the top of the loop have all the types they can have."""
         at_top = self.locals
         noted = len(self.program.refusals), self.program.has_unknowns, self.is_complete
@@ -375,7 +388,7 @@ class Function(Expressions):
                 break
             at_top = widened
         self.locals = finished
-        orelse = self.block(node.orelse)
+        orelse = [*ending, *self.block(node.orelse)]
         self.locals = merged(self.locals, *jumps.breaks)
         return [*first, *indented(body), *(["else:", *indented(orelse)] if orelse else [])]
 
@@ -388,6 +401,15 @@ class Function(Expressions):
         self.loops[-1].continues.append(self.locals)
         self.locals = None
         return ["continue"]
+
+
+def without_star(targets: list[ast.expr], type: types.Type) -> list[Any]:
+    """`first, *_ = a_tuple` throws the rest away, for which `Pass` stands."""
+    for i, target in enumerate(targets):
+        if ast.unparse(target) == "*_" and isinstance(type, types.Tuple):
+            rest = [ast.Pass()] * (len(type.items) - len(targets) + 1)
+            return [*targets[:i], *rest, *targets[i + 1 :]]
+    return targets
 
 
 def is_own(frame: Function, closure: types.Closure) -> bool:

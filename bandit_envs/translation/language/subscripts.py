@@ -2,13 +2,15 @@
 
 import functools
 
+import numpy as np
+
 from bandit_envs.translation import types
 from bandit_envs.translation.errors import Refusal
 from bandit_envs.translation.language import elementwise
 from bandit_envs.translation.language.members import check_storable
 from bandit_envs.translation.library import indexing, sequences
 from bandit_envs.translation.types import INT, ITEM, Array, Iterator, Node, Number, Type, is_list
-from bandit_envs.translation.values import Frame, Value, after, constant, tuple_of
+from bandit_envs.translation.values import Frame, Value, after, tuple_of
 
 
 def get_item(frame: Frame, owner: Value, index: Value) -> Value:
@@ -17,6 +19,8 @@ def get_item(frame: Frame, owner: Value, index: Value) -> Value:
     type = owner.type
     if isinstance(type, Array):
         return of_array(frame, owner, type, index)
+    if type == types.Static(np.r_):
+        return frame.call(np.hstack, index)
     if isinstance(type, types.Tuple) and type.kind is range:
         return get_item(frame, frame.call(list, owner), index)
     if isinstance(type, types.Tuple) and issubclass(type.kind, tuple):
@@ -167,7 +171,7 @@ def iterator(frame: Frame, value: Value) -> Value:
         case Array(ndim=1):
             item = Number(type.sort, True)
         case Array():
-            item = of_array(frame, value, type, constant(0)).type
+            item = Array(type.sort, type.ndim - 1, "A", type.readonly)
         case types.Tuple() if type.kind is range:
             return Value(value.code, Iterator(INT, "range({0}[0], {0}[1], {0}[2])"))
         case types.Tuple() if issubclass(type.kind, tuple):

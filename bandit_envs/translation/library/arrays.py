@@ -170,6 +170,8 @@ def size_of(a: Any) -> Any:
 
 @replaces(np.isscalar)
 def is_scalar(x: Any) -> bool:
+    if isinstance(x, np.ndarray):  # which may stand for a number
+        refuse("Keep a flag of your own, or start the variable as an array.")
     return isinstance(x, int | float | np.generic | str)
 
 
@@ -247,6 +249,16 @@ def end_to_end(parts: Any) -> Any:
         fill(out[start : start + len(part)], part)
         start += len(part)
     return out
+
+
+@replaces(np.array_split)
+def split(ary: Any, indices_or_sections: int) -> Any:
+    a = np.asarray(ary)
+    count = whole(indices_or_sections)
+    if count <= 0:
+        raise ValueError("number sections must be larger than 0.")
+    size, extra = divmod(len(a), count)
+    return [a[i * size + min(i, extra) : (i + 1) * size + min(i + 1, extra)] for i in range(count)]
 
 
 @replaces(np.hstack)
@@ -431,10 +443,12 @@ def search_sorted(a: Any, v: Any, side: str = "left") -> Any:
 
 
 @replaces(np.unique)
-def unique(ar: Any) -> Any:
+def unique(ar: Any, *, return_counts: bool = False) -> Any:
     values = np.sort(np.ravel(ar))
     is_new = np.ones(len(values), bool)
     is_new[1:] = values[1:] > values[:-1]
+    if return_counts:
+        return values[is_new], np.diff(np.append(np.flatnonzero(is_new), len(values)))
     return values[is_new]
 
 

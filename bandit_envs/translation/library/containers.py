@@ -1,6 +1,7 @@
 """Stand-ins for the dict, the set and the deque, which are built from lists."""
 
 import collections
+from collections.abc import Collection
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,13 +9,13 @@ import numpy as np
 from bandit_envs.translation.library.dialect import (
     TAKING_NONE,
     attribute,
-    iterator,
     mapped,
     native,
     raw,
     refuse,
     replaces,
     set_attribute,
+    steady,
     zipped,
 )
 
@@ -103,20 +104,20 @@ class Dict(Keys):
         self.forget(self.find(key))
 
     def __iter__(self) -> Any:
-        return iterator(self.known)
+        return steady(self.known)
 
     def forget(self, place: int) -> None:
         super().forget(place)
         self.held.pop(place)
 
     def keys(self) -> Any:
-        return self.known
+        return steady(self.known)
 
     def values(self) -> Any:
-        return self.held
+        return steady(self.held)
 
     def items(self) -> Any:
-        return zipped(self.known, self.held)
+        return zipped(steady(self.known), self.held)
 
     def get(self, key: Any, default: Any = None) -> Any:
         place = self.find(key)
@@ -200,13 +201,11 @@ class Settings:
         return getattr(self, key, default)
 
 
-def holds_settings(value: Any) -> bool:
-    if type(value) is not dict or len(set(map(type, value.values()))) < 2:
-        return False
-    if all(isinstance(one, float) for one in value.values()):  # Python's and NumPy's
-        return False
-    return all(
-        type(key) is str and key.isidentifier() and not hasattr(Settings, key) for key in value
+def are_settings(keys: Collection[Any], kinds: Collection[type]) -> bool:
+    """Runs as Python: whether a dict with these keys and classes of values is such a one."""
+    is_mixed = len({float if issubclass(kind, float) else kind for kind in kinds}) > 1
+    return is_mixed and all(
+        type(key) is str and key.isidentifier() and not hasattr(Settings, key) for key in keys
     )
 
 
@@ -215,6 +214,20 @@ class Set(Keys):
 
     def __iter__(self) -> Any:
         refuse("A set's order is Python's own affair. Loop over sorted(s), or keep a list.")
+
+    def pop(self) -> Any:
+        refuse("A set's order is Python's own affair. Take min(s), and remove that.")
+
+    def difference(self, other: Any) -> Any:
+        return {key for key in self.known if key not in other}
+
+    def intersection(self, other: Any) -> Any:
+        return {key for key in self.known if key in other}
+
+    def union(self, other: Any) -> Any:
+        both = set_of(self)
+        both.update(other)
+        return both
 
     def members(self) -> Any:
         return self.known
@@ -249,7 +262,7 @@ class Deque:
         return len(self.queued)
 
     def __iter__(self) -> Any:
-        return iterator(self.queued)
+        return steady(self.queued)
 
     def __getitem__(self, index: int) -> Any:
         return self.queued[index + 0]  # which refuses a slice, as Python does
@@ -274,6 +287,11 @@ class Deque:
     def pop(self) -> Any:
         return self.queued.pop()
 
+    def rotate(self, n: int = 1) -> None:
+        if self.queued:
+            cut = -n % len(self.queued)
+            self.queued[:] = self.queued[cut:] + self.queued[:cut]
+
     def popleft(self) -> Any:
         return self.queued.pop(0)
 
@@ -282,6 +300,21 @@ class Deque:
 
     def count(self, item: Any) -> int:
         return self.queued.count(item)
+
+
+def become(items: Any, new: Any) -> None:
+    """The end of `items -= ...` and its kin, which change the list or the set itself."""
+    items.clear()
+    if isinstance(items, list):
+        items.extend(new)
+    else:
+        items.update(new)
+
+
+def settings_of(*pairs: Any) -> Any:
+    made = Settings()
+    mapped(lambda pair: set_attribute(made, *pair), pairs)
+    return made
 
 
 @replaces(dict)
@@ -330,7 +363,7 @@ STAND_INS: dict[type, Any] = {
 
 def stand_in_for(value: Any) -> Any:
     """Runs as Python: what compiled code holds for `value`, which is mostly `value` itself."""
-    if holds_settings(value):
+    if type(value) is dict and are_settings(value, set(map(type, value.values()))):
         settings = Settings()
         vars(settings).update(value)
         return settings

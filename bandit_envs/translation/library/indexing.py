@@ -13,6 +13,14 @@ def assign(part: Any, values: Any) -> None:
     fill(part, values if np.ndim(values) == 0 else np.array(values))  # a copy: they may overlap
 
 
+def grow(total: Any, new: Any) -> Any:
+    """`total += ...` for one that may still be a number, which cannot change in place."""
+    if total.size == 1:
+        return new
+    fill(total, new)
+    return total
+
+
 def places_of(index: Any, length: int) -> Any:
     """The places on one axis that an array, a list or a mask picks."""
     picked = np.asarray(index)

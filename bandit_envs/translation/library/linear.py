@@ -116,6 +116,12 @@ def solve(a: Any, b: Any) -> Any:
     return native("np.linalg.solve({}, {})", np.array(a, float), np.array(b, float))
 
 
+@replaces(np.linalg.lstsq)
+def least_squares(a: Any, b: Any, rcond: Any = None) -> Any:
+    cut = np.finfo(float).eps * max(np.shape(a)) if rcond is None else float(rcond)
+    return native("np.linalg.lstsq({}, {}, {})", np.array(a, float), np.array(b, float), cut)
+
+
 @replaces(Rules.known)
 def known(rules: Any, name: str, cure: Any = None) -> Any:
     if attribute(rules, name) is None:

@@ -16,6 +16,7 @@ from bandit_envs.translation.library.dialect import (
     whole,
 )
 
+SPLITTER = 2.0**27 + 1
 NEGATIVE_POWER = "An int to a negative power is a float. Make the base one too, as in 2.0 ** k."
 
 
@@ -97,9 +98,26 @@ def absolute(x: Any) -> Any:
 def rounded(number: Any, ndigits: Any = None) -> Any:
     if ndigits is None:
         return int(np.rint(float(number))) if dtype_of(number) == float else int(number)
-    if not isinstance(number, np.generic):
-        refuse("Python rounds to digits by way of text. Use np.round(x, digits).")
-    return np.round(number, ndigits)
+    if isinstance(number, np.generic) or dtype_of(number) != float:
+        return np.round(number, ndigits)
+    if not 0 <= ndigits <= 22:  # where a power of 10 is exact
+        raise ValueError("Compiled code rounds to between 0 and 22 digits.")
+    scale = 10.0**ndigits
+    scaled = number * scale
+    if not abs(scaled) < 2.0**52:
+        return number
+    if scaled % 1 == 0.5:  # Python looks at the digits that the product lost
+        scaled += 0.5 * as_python(np.sign(lost_in_product(number, scale)))
+    return as_python(np.rint(scaled) / scale)
+
+
+def lost_in_product(a: float, b: float) -> float:
+    """The exact a b minus the rounded one, by Dekker's splitting."""
+    a_high = a * SPLITTER - (a * SPLITTER - a)
+    b_high = b * SPLITTER - (b * SPLITTER - b)
+    a_low = a - a_high
+    b_low = b - b_high
+    return a_high * b_high - a * b + a_high * b_low + a_low * b_high + a_low * b_low
 
 
 @replaces(pow)

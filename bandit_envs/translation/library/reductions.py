@@ -132,6 +132,16 @@ def place_of_best(a: Any, beats: Any) -> int:
     return place
 
 
+@reduction(np.nanmax)
+def greatest_number(a: Any) -> Any:
+    return greatest(a + 0.0 if np.isnan(a).all() else a[~np.isnan(a)] + 0.0)
+
+
+@reduction(np.nanmin)
+def least_number(a: Any) -> Any:
+    return -greatest_number(-a)
+
+
 @reduction(np.median)
 def median(a: Any) -> Any:
     values = np.sort(a).astype(float)

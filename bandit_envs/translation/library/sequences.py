@@ -2,6 +2,7 @@
 
 import bisect
 import copy
+import heapq
 import math
 import statistics
 from typing import Any
@@ -328,6 +329,45 @@ def bisect_right(a: Any, x: Any) -> int:
     return place_in(a, x, True)
 
 
+@replaces(heapq.heappush)
+def heap_push(heap: Any, item: Any) -> None:
+    heap.append(item)
+    rise(heap, len(heap) - 1, 0)
+
+
+@replaces(heapq.heappop)
+def heap_pop(heap: Any) -> Any:
+    item = heap.pop()
+    if heap:
+        item, heap[0] = heap[0], item
+        sink(heap, 0)
+    return item
+
+
+@replaces(heapq.heapify)
+def heapify(heap: Any) -> None:
+    for place in range(len(heap) // 2 - 1, -1, -1):
+        sink(heap, place)
+
+
+def rise(heap: Any, place: int, top: int) -> None:
+    while place > top and heap[place] < heap[(place - 1) // 2]:
+        parent = (place - 1) // 2
+        heap[place], heap[parent] = heap[parent], heap[place]
+        place = parent
+
+
+def sink(heap: Any, top: int) -> None:
+    """All the way down and then back up, which leaves ties where Python's heapq does."""
+    place = top
+    while (child := 2 * place + 1) < len(heap):
+        if child + 1 < len(heap) and not heap[child] < heap[child + 1]:
+            child += 1
+        heap[place], heap[child] = heap[child], heap[place]
+        place = child
+    rise(heap, place, top)
+
+
 @replaces(getattr, takes_none=True)
 def get_attribute(owner: Any, name: str, *default: Any) -> Any:
     if len(default) == 0 or hasattr(owner, name):
@@ -337,6 +377,8 @@ def get_attribute(owner: Any, name: str, *default: Any) -> Any:
 
 @replaces(copy.copy)
 def shallow_copy(x: Any) -> Any:
+    if not isinstance(x, int | float | tuple | np.generic | np.ndarray | list | dict | set):
+        refuse("jit cannot copy an object. Make a new one from its attributes.")
     return x if isinstance(x, int | float | tuple) else x.copy()
 
 

@@ -152,6 +152,8 @@ class Mirror:
         match type:
             case types.Number():
                 stream.append(type.sort(value))
+            case types.Array() if not isinstance(value, np.ndarray):
+                stream.append(np.full((1,) * type.ndim, value, type.sort))
             case types.Array():
                 stream.append(value.view(np.ndarray) if isinstance(value, np.memmap) else value)
             case types.Maybe():
@@ -207,6 +209,8 @@ class Mirror:
             case Node():
                 return child(next(stream), type)
         word = next(stream)
+        if isinstance(type, types.Array) and type.or_number and word.size == 1:
+            return word.item()
         if isinstance(type, types.Symbol):
             return next(one for one in type.values if types.code_of(one) == word)
         if isinstance(type, types.Generator):
@@ -238,7 +242,7 @@ class Mirror:
             if layout.stored:
                 value[:] = members
         elif layout.kind is Settings:
-            value = original
+            value = {} if original is None else original
             value.update({name: members[name] for name in members if name in layout.stored})
         elif layout.kind in STAND_INS.values():
             stand_in = object.__new__(layout.kind) if original is None else stand_in_for(original)

@@ -29,6 +29,7 @@ class Program:
 
     Attributes:
         sites: The list or object that is made at each place in the code.
+        arrays: The variables that must hold their numbers as arrays, by path and name.
         places: The user's lines, by the number that compiled code keeps in `run.line`.
         refusals: What could not be translated in this pass, and where.
         has_unknowns: Whether a statement of this pass had to wait for a type.
@@ -38,6 +39,7 @@ class Program:
         self.description = description
         self.sites: dict[Any, Node] = {}
         self.remembered: dict[str, Type] = {}
+        self.arrays: dict[Any, Type] = {}
         self.begin_pass()
 
     def begin_pass(self) -> None:
