@@ -25,6 +25,7 @@ from bandit_envs.translation.types import ITEM, Node, Type
 from bandit_envs.translation.values import Value
 
 MOST_PASSES = 50
+NO_TYPES = None, "jit cannot work out the types in this code."
 IN_MEMORY: dict[Any, "Translation"] = {}
 
 Step = Callable[[Any, int, int, Any], None]  # step(root, t, the run's column, shared arrays)
@@ -113,13 +114,16 @@ def translate(description: Description, steps: Steps, shared: Type) -> Translati
         calls, refused = one_pass(program, steps, shared)
         roots = description.type, description.run, *program.sites.values()
         now = description.spell((*roots, *program.remembered.values(), len(program.arrays)), {})
-        if now == before and not (program.has_unknowns and fill_empty_lists(roots)):
+        reasons = [refused[number] for number in range(len(steps.required)) if number in refused]
+        reasons.sort(key=lambda reason: reason == NO_TYPES)  # which only follows from the others
+        is_stuck = not program.has_unknowns or (reasons and reasons[0] != NO_TYPES)
+        if now == before and (is_stuck or not fill_empty_lists(roots)):
             break
         before = now
     else:
-        refused = {0: (None, "The types in this code never settle. Keep each variable to one.")}
-    if any(number < len(steps.required) for number in refused):
-        return Translation(refused)
+        reasons = [(None, "The types in this code never settle. Keep each variable to one.")]
+    if reasons:
+        return Translation({0: reasons[0]})
     return finished(program, calls, refused)
 
 
@@ -142,8 +146,7 @@ def one_pass(
         except (Refusal, Unknown) as obstacle:
             frame.note(obstacle)
         if program.refusals or program.has_unknowns:
-            unknown = None, "jit cannot work out the types in this code."
-            refused[number] = next(iter(program.refusals), unknown)
+            refused[number] = next(iter(program.refusals), NO_TYPES)
         any_unknowns |= program.has_unknowns
     program.has_unknowns = any_unknowns
     return {number: call for number, call in calls.items() if number not in refused}, refused

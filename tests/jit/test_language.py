@@ -317,6 +317,7 @@ def test_compiled_code_raises_where_python_does_and_names_the_line(tmp_path):
 def test_what_python_would_make_a_big_int_a_float_or_a_complex_number_is_an_error(tmp_path):
     lines = {"2 ** (10 * n)": "64 bits", "n * 2**62": "64 bits", "1 << 10 * n": "64 bits"}
     lines |= {"n ** (zero - n)": r"2\.0 \*\* k", "(-x) ** 0.5": "complex"}
+    lines["sorted([x, math.nan])"] = "NaN"
     body = "".join(f"if self.case == {i}:\n    {line}\n" for i, line in enumerate(lines))
     _, compiled = pair(tmp_path, body)
     for compiled.case, message in enumerate(lines.values()):
@@ -331,7 +332,7 @@ REFUSED = [
     ("out = np.random.default_rng(1).random()", "self.rng", "out = rng.random()"),
     ("out = 1; print(x)", "Remove it", "out = 1"),
     ("out = f'{x}'", "numbers themselves", "out = x"),
-    ("out = list(map(abs, items))", "comprehension", "out = [abs(v) for v in items]"),
+    ("out = list(filter(abs, a))", "comprehension", "out = [v for v in a if abs(v)]"),
     ("out = np.argpartition(p, 2)[2]", "np.argsort", "out = np.argsort(p)[2]"),
     ("out = np.einsum('i,i', a, p)", "with @", "out = a @ p"),
     ("out = tuple(items)", r"list\(\)", "out = list(items)"),
@@ -344,6 +345,11 @@ REFUSED = [
     ("out = [0]; out[0] = x > 0; out = a[np.array(out)]", "int", "out = a[np.array([int(x > 0)])]"),
     ("out = stats.norm.ppf(0.3)", "scipy.special", "out = special.ndtri(0.3)"),
     ("out = table(n)", "Remove the cache", "out = np.zeros(n)"),
+    (
+        "out = [u for u, v in self.pairs]\nfor v in set(k): self.pairs.append((v, v))",
+        "sorted",
+        None,
+    ),
     ("out = set(k).pop()", r"min\(s\)", "out = min(set(k))"),
     ("out = 0 if zero else a", r"np.zeros\(n\)", "out = np.zeros(5) if zero else a"),
     ("out = k if zero else a", r"astype\(float\)", "out = k.astype(float) if zero else a"),
@@ -375,6 +381,7 @@ AROUND = {
         self.small = np.ones(2, np.float32)
         self.wide = self.small.astype(float)
         self.inner = EXP3()
+        self.pairs = []
     """,
 }
 

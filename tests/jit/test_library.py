@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from both import disagreements
+from both import disagreements, pair
 
 from bandit_envs.translation.library.dialect import REPLACEMENTS
 from helpers import ROOT
@@ -61,6 +61,7 @@ GROUPS = {
         np.diff(a), np.diff(m), np.delete(a, 1), np.delete(m, [0], axis=0), np.expand_dims(a, 0)
     """,
     "indexing": """
+        np.unique(np.log(a)), np.searchsorted(np.sort(np.log(a)), [np.nan, 9, -1])
         np.unique(k, return_counts=True), np.array_split(a, 3), np.r_[a, 1], np.nanmax(np.log(a))
         a[-1], a[1:3], a[::-1], a[n:], a[-n:2], m[1], m[1, -1], m[:, 1], m[:1, 1:], a[None, :]
         m[1][0], a[k], a[[0, -1]], a[a > 0], m[m > 0], m[[1, 1]], m[:, k[1:3]], m[1, k[1:3]]
@@ -73,6 +74,7 @@ GROUPS = {
         np.bincount(k), np.bincount(k, weights=a, minlength=6), 3 in k
     """,
     "reductions": """
+        special.logsumexp(m, b=a[:2, None] ** 2, axis=0), np.diff(m, axis=0), sum(map(abs, items))
         a.sum(), k.sum(), (a > 0).sum(), np.sum(items), m.sum(0), m.sum(axis=-1, keepdims=True)
         k.prod(), a.min(), a.max(), m.max(axis=1), a.argmax(), k.argmax(), k.argmin(), m.argmin(0)
         np.ptp(a), np.log(a).max(), np.log(a).argmin(), np.argmax(items), np.argmax(a > 0.5)
@@ -149,6 +151,28 @@ DOMAINS = "self.ball, self.box, self.simplex = Ball(5), Box(dim=5), Simplex(5)"
 @pytest.mark.parametrize("group", GROUPS)
 def test_compiled_functions_give_what_the_originals_do(group, tmp_path):
     assert disagreements(tmp_path, GROUPS[group], start=DOMAINS) == []
+
+
+DIGITS = """
+    np.exp(v), np.log(u), np.log1p(u), np.tanh(v), np.exp(v[3]), u**1.7, u**-1, u**v, u**0.5
+    v.sum(), v[:9].sum(), v[::3].mean(), v.std(), w.sum(0), w.sum(1), w.T.sum(1), sum(v.tolist())
+    v @ u, w @ v[:20], v[:15] @ w, w @ w.T, np.dot(w.T, w), np.linalg.norm(v)
+    np.linalg.norm(w, axis=1), np.average(w, axis=0, weights=u[:15]), special.softmax(v)
+    special.logsumexp(v), np.linalg.solve(w @ w.T, v[:15]), np.linalg.eigh(w @ w.T)
+"""
+
+
+@pytest.mark.slow
+def test_the_common_functions_give_numpys_very_digits(tmp_path):
+    body = "v = rng.normal(size=300); u = rng.random(300); w = v.reshape(15, 20)\n"
+    body += f"self.out = ({', '.join(DIGITS.strip().splitlines())})"
+    python, compiled = pair(tmp_path, body)
+    python.act()
+    compiled.act()
+    for number, (expected, found) in enumerate(zip(python.out, compiled.out, strict=True)):
+        np.testing.assert_equal(
+            found, tuple(expected) if isinstance(found, tuple) else expected, str(number)
+        )
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,6 @@ from bandit_envs.translation.values import Frame, Value, after, constant, tuple_
 
 ADVICE = {
     "print": "Remove it, or take off @jit while you debug.",
-    "map": "Write a list comprehension.",
     "filter": "Write a list comprehension.",
     "iter": "Make a list(), and keep an index into it.",
     "next": "Make a list(), and keep an index into it.",
@@ -80,6 +79,8 @@ def call_object(frame: Frame, given_function: Any, given: Sequence[Value], named
     )
     is_random = "random" in module and "Generator" not in getattr(function, "__qualname__", "")
     advice = OWN_GENERATOR if is_random else ADVICE.get(name, BATCHES)
+    if module.startswith("scipy.linalg"):
+        advice = "Use np.linalg."
     if module.startswith("scipy.stats"):
         advice = "Use the function of scipy.special behind it, such as betaincinv, ndtr or ndtri."
     source = f" of {package_of(module)}" if package_of(module) not in ("", "builtins") else ""

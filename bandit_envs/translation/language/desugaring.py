@@ -16,7 +16,6 @@ COMPREHENSIONS = {
     "list": ("_made = []", "_made.append(_item)", "return _made"),
     "set": ("_made = set()", "_made.add(_item)", "return _made"),
     "dict": ("_made = {}", "_made[_item] = _value", "return _made"),
-    "sum": ("_made = 0", "_made = _made + _item", "return _made"),
     "any": ("pass", "if _item: return True", "return False"),
     "all": ("pass", "if not _item: return False", "return True"),
     "next": ("pass", "return _item", "raise StopIteration"),
@@ -130,7 +129,7 @@ class Rewriter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> Any:
         name = node.func.id if isinstance(node.func, ast.Name) else ""
         if node.args and isinstance(first := node.args[0], ast.GeneratorExp):
-            lazy = name in ("sum", "any", "all", "next") and name not in self.shadowed
+            lazy = name in ("any", "all", "next") and name not in self.shadowed
             if lazy and len(node.args) == 1 + (name == "next" and len(node.args) == 2):
                 return self.comprehension(first, name, *node.args[1:])
             node.args[0] = as_list(first)

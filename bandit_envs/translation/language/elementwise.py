@@ -8,9 +8,9 @@ import numpy as np
 from bandit_envs.translation import types
 from bandit_envs.translation.errors import BATCHES, Refusal
 from bandit_envs.translation.library import numbers
-from bandit_envs.translation.target import runtime
+from bandit_envs.translation.target.loops import scipy_special
 from bandit_envs.translation.types import SORT_OF, SORTS, Array, Number
-from bandit_envs.translation.values import Formula, Frame, Value, after
+from bandit_envs.translation.values import Formula, Frame, Value, after, constant
 
 BY_NAME = """absolute arccos arccosh arcsin arcsinh arctan arctan2 arctanh bitwise_and bitwise_or
 bitwise_xor cbrt ceil copysign cos cosh deg2rad divide exp exp2 expm1 fabs floor floor_divide fmax
@@ -29,6 +29,8 @@ TEMPLATES = {
     "equal": "({} == {})",
     "not_equal": "({} != {})",
 }
+# NumPy has its own routines for these, whose last digits are not libm's.
+IN_NUMPY = ("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tanh")
 ON_BOOLS = {"add": "({} | {})", "multiply": "({} & {})"}
 MISMATCH = "raise ValueError('The arrays have shapes that cannot be broadcast together.')"
 
@@ -55,8 +57,10 @@ def apply(frame: Frame, ufunc: Any, operands: Sequence[Value]) -> Value:
         shortcut = np.square if operands[1].known == 2 else np.sqrt
         first, (base, _) = frame.hold(*operands) if operands[1].code[0] == "(" else ([], operands)
         return after(first, combine(frame, TEMPLATES[shortcut.__name__], [base], [float], float))
-    elif name == "exp" and ndim_of(operands[0]) > 0:
-        template = "exp({})"
+    elif name == "power" and max(map(ndim_of, operands)) > 0:
+        return frame.call(numbers.numpys_power, *operands)
+    elif name in IN_NUMPY:
+        return frame.call(numbers.numpys, constant(name), converted(frame, operands[0], float))
     elif name in ("floor", "ceil", "trunc") and result is not float:
         template = "{}"
     return combine(frame, template, operands, wanted, result)
@@ -64,7 +68,7 @@ def apply(frame: Frame, ufunc: Any, operands: Sequence[Value]) -> Value:
 
 def special(frame: Frame, ufunc: Any) -> str:
     name = ufunc.__name__
-    if runtime.scipy_special(name, ufunc.nin) is None:
+    if scipy_special(name, ufunc.nin) is None:
         raise Refusal(f"{name} is not among the functions that jit compiles. {BATCHES}")
     function = frame.program.define(name, f"THIS = scipy_special({name!r}, {ufunc.nin})")
     return f"{function}({'{}, ' * ufunc.nin}0)"
@@ -177,12 +181,15 @@ def loop(frame: Frame, lines: list[str], formula: Formula, ndim: int, *out: Valu
     """The call of a function that runs `lines`, and then fills `out` by the formula."""
     leaves = formula.leaves
     elements = []
-    for axis in range(ndim):
+    shared = [axis for axis in range(ndim) if len(lengths_on(axis - ndim, leaves)) + len(out) > 1]
+    for axis in shared:
         for length in lengths_on(axis - ndim, leaves):
             lines.append(f"if {length} != n{axis} and {length} != 1: {MISMATCH}")
     for i, leaf in enumerate(leaves):
-        axes = range(ndim - ndim_of(leaf), ndim)
-        index = [f"i{axis} * (x{i}.shape[{own}] != 1)" for own, axis in enumerate(axes)]
+        index = [
+            f"i{axis} * (x{i}.shape[{own}] != 1)" if axis in shared else f"i{axis}"
+            for own, axis in enumerate(range(ndim - ndim_of(leaf), ndim))
+        ]
         elements.append(f"x{i}[{', '.join(index)}]" if index else f"x{i}")
     lines += [f"{'    ' * axis}for i{axis} in range(n{axis}):" for axis in range(ndim)]
     index = [f"i{axis}" for axis in range(ndim)]

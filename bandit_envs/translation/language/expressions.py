@@ -237,7 +237,7 @@ class Expressions(Frame):
     def note(self, obstacle: Exception) -> None:
         """Keep it until the end of the pass. It counts only once no type can change any more."""
         if isinstance(obstacle, Refusal):
-            reason = re.sub("^(?!jit)[a-z]", lambda first: first[0].upper(), str(obstacle))
+            reason = re.sub("^(?!jit|np)[a-z]", lambda first: first[0].upper(), str(obstacle))
             context = f"In {self.callee}: " if self.callee else ""
             self.program.refusals.append((self.place, context + reason))
         else:

@@ -109,7 +109,9 @@ def of_class(frame: Frame, owner: Value, order: tuple[type, ...], name: str) -> 
         return after([owner], Value("0", types.Method(member.__func__, Static(receiver))))
     if is_descriptor(member):
         if not callable(member):
-            raise Refusal(f"jit cannot compile `.{name}`, a {type(member).__name__}.")
+            raise Refusal(
+                f"jit cannot compile `.{name}`, a {type(member).__name__}. Use a property."
+            )
         return Value(owner.code, types.Method(member, owner.type))
     if frame.program.description.is_users(kind):
         return after([owner], read_variable(frame, Variable("attribute", kind, name)))

@@ -66,6 +66,26 @@ def sampler(frame: Frame, name: Value, result: Value, *arguments: Value) -> Valu
     return Value(f"{function}({', '.join(one.code for one in arguments)})", type)
 
 
+@primitive(dialect.in_numpy)
+def in_numpy(frame: Frame, name: Value, dtype: Value, *given: Value) -> Value:
+    """An operand is an array or an address."""
+    letter = np.dtype(sort_named(dtype)).char
+    loop = frame.program.define("loop", f"THIS = numpy_loop({text_of(name)!r}, {letter!r})")
+    first, (lengths, steps, *operands) = frame.hold(*given)
+    arrays = [one for one in operands if isinstance(one.type, Array)]
+    addresses = "".join(
+        f"data_of({one.code}), " if one in arrays else f"{one.code}, " for one in operands
+    )
+    call = f"{loop}(on_stack(({addresses})), on_stack({lengths.code}), on_stack({steps.code}), 0)"
+    kept_alive = [Value(f"data_of({array.code})", INT) for array in arrays]
+    return after([*first, Value(call, types.NONE), *kept_alive], constant(None))
+
+
+@primitive(dialect.is_python)
+def is_python(frame: Frame, items: Value) -> Value:
+    return constant(isinstance(items.type, Node) and items.type.layout.fields.get(ITEM) == FLOAT)
+
+
 @primitive(dialect.as_numpy)
 def as_numpy(frame: Frame, value: Value) -> Value:
     return Value(value.code, Number(value.type.sort, True)) if is_number(value) else value  # type: ignore[attr-defined]
@@ -322,18 +342,22 @@ def innermost(type: Type) -> tuple[int, type]:
         case types.Tuple() if type.kind is range:
             return 1, int
         case types.Tuple() if type.items and issubclass(type.kind, tuple):
-            found = [innermost(item) for item in type.items]
+            found = [of_item(item) for item in type.items]
             return found[0][0] + 1, max((sort for _, sort in found), key=types.SORTS.index)
         case Node() if types.is_list(type) or "queued" in type.layout.fields:
             items = type if types.is_list(type) else type.layout.fields["queued"]
-            if getattr(items.item, "or_bool", False) and items.item.sort is int:  # type: ignore[attr-defined]
-                raise Refusal(
-                    "This list is given both ints and bools, so NumPy could take it for indices or "
-                    "for a mask. Start it with False, or store int(...)."
-                )
-            ndim, sort = innermost(items.item)  # type: ignore[attr-defined]
+            ndim, sort = of_item(items.item)  # type: ignore[attr-defined]
             return ndim + 1, sort
     raise Refusal(f"An array of numbers cannot be made of {type}.")
+
+
+def of_item(type: Type) -> tuple[int, type]:
+    if isinstance(type, Number) and type.sort is int and type.or_bool:
+        raise Refusal(
+            "These items are given both ints and bools, so NumPy could take them for indices or "
+            "for a mask. Start them as False, or store int(...)."
+        )
+    return innermost(type)
 
 
 @primitive(np.ndim)

@@ -337,9 +337,12 @@ def roll(a: Any, shift: int, axis: Any = None) -> Any:
 
 
 @replaces(np.diff)
-def diff(a: Any) -> Any:
-    rows = np.transpose(a)
-    return (rows[1:] - rows[:-1]).T
+def diff(a: Any, *, axis: int = -1) -> Any:
+    if np.ndim(a) > 2:
+        refuse("Take the differences with slices.")
+    rows = np.asarray(a) if axis % np.ndim(a) == 0 else np.transpose(a)
+    steps = rows[1:] - rows[:-1]
+    return steps if axis % np.ndim(a) == 0 else steps.T
 
 
 @replaces(np.where)
@@ -438,7 +441,10 @@ def search_sorted(a: Any, v: Any, side: str = "left") -> Any:
     values = vector(a)
     right = side == "right"
     if np.ndim(v) == 0:
-        return as_numpy(len(values) if v != v else place_in(values, v, right))
+        n_numbers = len(values) if right or v == v else np.count_nonzero(values == values)
+        while n_numbers > 0 and v == v and np.isnan(values[n_numbers - 1]):  # NaN goes last
+            n_numbers -= 1
+        return as_numpy(n_numbers if v != v else place_in(values[:n_numbers], v, right))
     return np.array([search_sorted(values, x, side) for x in np.ravel(v)]).reshape(np.shape(v))
 
 
@@ -446,7 +452,7 @@ def search_sorted(a: Any, v: Any, side: str = "left") -> Any:
 def unique(ar: Any, *, return_counts: bool = False) -> Any:
     values = np.sort(np.ravel(ar))
     is_new = np.ones(len(values), bool)
-    is_new[1:] = values[1:] > values[:-1]
+    is_new[1:] = ~(values[1:] <= values[:-1]) & ~np.isnan(values[:-1])
     if return_counts:
         return values[is_new], np.diff(np.append(np.flatnonzero(is_new), len(values)))
     return values[is_new]

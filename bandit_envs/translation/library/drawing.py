@@ -42,7 +42,7 @@ def draw_one(blank: bool, name: str, sort: Any, rng: Any, *parameters: Any) -> A
         return sampler(name, int, rng, whole(low), whole(high - low), 0, 0)
     if name == "random_binomial":
         n, p = parameters
-        return sampler(name, int, rng, float(p), whole(n), native("scratch()"))
+        return sampler(name, int, rng, float(p), whole(n), native("on_stack({})", (0,) * 32))
     return sampler(name, sort, rng, *mapped(float, parameters))
 
 

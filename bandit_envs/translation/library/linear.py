@@ -11,6 +11,7 @@ from bandit_envs.translation.library.dialect import (
     as_numpy,
     attribute,
     dtype_of,
+    in_numpy,
     mapped,
     native,
     present,
@@ -41,28 +42,24 @@ def product(a: Any, b: Any) -> Any:
         refuse("Multiply vectors and matrices of numbers.")
     if left.shape[-1] != len(right):
         raise ValueError(UNALIGNED)
+    rows = np.asarray(left, sort)[None, :] if left.ndim == 1 else np.asarray(left, sort)
+    columns = np.asarray(right, sort)[:, None] if right.ndim == 1 else np.asarray(right, sort)
+    out = np.zeros((len(rows), columns.shape[1]), sort)
+    on_matrices("matmul", (len(rows), len(columns), out.shape[1]), rows, columns, out)
     if left.ndim == 1 and right.ndim == 1:
-        result = as_numpy(0.0 if sort == float else 0)
-        for i in range(len(left)):
-            result += left[i] * right[i]
-        return result
-    out = np.zeros(left.shape[:-1] + right.shape[1:], sort)
-    if right.ndim == 1:
-        for i in range(len(left)):
-            out[i] = product(left[i], right)
-    elif left.ndim == 1:
-        add_rows(left, right, out)
-    else:
-        for i in range(len(left)):
-            add_rows(left[i], right, out[i])
-    return out
+        return out[0, 0]
+    return out if left.ndim == right.ndim else out.ravel()
 
 
-def add_rows(weights: Any, rows: Any, out: Any) -> None:
-    for k in range(len(weights)):
-        weight = weights[k]
-        for j in range(len(out)):
-            out[j] += weight * rows[k, j]
+def on_matrices(name: str, lengths: Any, *operands: Any) -> None:
+    """Run one of NumPy's loops over stacks of matrices, on a stack of one."""
+    steps = (0,) * len(operands) + steps_of(*operands)
+    in_numpy(name, operands[0].dtype, (1, *lengths), steps, *operands)
+
+
+def steps_of(first: Any, *others: Any) -> Any:
+    steps = native("{}.strides", first)
+    return steps + steps_of(*others) if len(others) > 0 else steps
 
 
 @replaces(np.outer)
@@ -94,7 +91,7 @@ def trace(a: Any) -> Any:
 
 
 def lapack(original: Any) -> None:
-    """Numba calls the routine that NumPy does."""
+    """Leave it to Numba, which calls the same routine of LAPACK as NumPy."""
     call = f"np.linalg.{original.__name__}({{}})"
 
     @replaces(original)
@@ -107,13 +104,84 @@ def lapack(original: Any) -> None:
         )
 
 
-for name in ("inv", "pinv", "det", "slogdet", "cholesky", "eigh", "eigvalsh", "qr", "svd"):
+for name in ("pinv", "qr", "svd"):
     lapack(getattr(np.linalg, name))
+
+
+def square(a: Any) -> Any:
+    matrix = np.asarray(a, float)
+    if matrix.ndim != 2:
+        refuse("This is compiled for one matrix.")
+    if len(matrix) != matrix.shape[1]:
+        raise np.linalg.LinAlgError("Last 2 dimensions of the array must be square")
+    return matrix
+
+
+def checked(result: Any, matrix: Any) -> Any:
+    """NumPy's loops report a failure by filling their result with NaN."""
+    if result.size > 0 and np.isnan(result).all() and not np.isnan(matrix).any():
+        raise np.linalg.LinAlgError("The matrix is singular, or not positive definite.")
+    return result
+
+
+def of_matrix(name: str, a: Any, ndim: int) -> Any:
+    matrix = square(a)
+    out = np.zeros(matrix.shape if ndim == 2 else len(matrix))
+    on_matrices(name, (len(matrix),), matrix, out)
+    return checked(out, matrix)
+
+
+@replaces(np.linalg.inv)
+def inverse(a: Any) -> Any:
+    return of_matrix("inv", a, 2)
+
+
+@replaces(np.linalg.cholesky)
+def cholesky(a: Any) -> Any:
+    return of_matrix("cholesky_lo", a, 2)
+
+
+@replaces(np.linalg.eigvalsh)
+def eigenvalues(a: Any) -> Any:
+    return of_matrix("eigvalsh_lo", a, 1)
+
+
+@replaces(np.linalg.eigh)
+def eigenvalues_and_vectors(a: Any) -> Any:
+    matrix = square(a)
+    values = np.zeros(len(matrix))
+    vectors = np.zeros(matrix.shape)
+    on_matrices("eigh_lo", (len(matrix),), matrix, values, vectors)
+    return checked(values, matrix), vectors
+
+
+@replaces(np.linalg.slogdet)
+def sign_and_log_determinant(a: Any) -> Any:
+    sign = np.zeros(1)
+    logarithm = np.zeros(1)
+    on_matrices("slogdet", (len(a),), square(a), sign, logarithm)
+    return sign[0], logarithm[0]
+
+
+@replaces(np.linalg.det)
+def determinant(a: Any) -> Any:
+    out = np.zeros(1)
+    on_matrices("det", (len(a),), square(a), out)
+    return out[0]
 
 
 @replaces(np.linalg.solve)
 def solve(a: Any, b: Any) -> Any:
-    return native("np.linalg.solve({}, {})", np.array(a, float), np.array(b, float))
+    matrix = square(a)
+    given = np.asarray(b, float)
+    if len(given) != len(matrix):
+        raise ValueError(UNALIGNED)
+    columns = given[:, None] if given.ndim == 1 else given[:, :]
+    out = np.zeros(columns.shape)
+    on_matrices("solve", columns.shape, matrix, columns, out)
+    if not np.isnan(given).any():
+        checked(out, matrix)
+    return out.ravel() if given.ndim == 1 else out
 
 
 @replaces(np.linalg.lstsq)

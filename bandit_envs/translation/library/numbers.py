@@ -9,6 +9,7 @@ from bandit_envs.translation.library.dialect import (
     as_numpy,
     as_python,
     dtype_of,
+    in_numpy,
     native,
     natural_log,
     refuse,
@@ -67,6 +68,29 @@ def numpys_whole_power(base: int, exponent: int) -> Any:
     if exponent < 0:
         raise ValueError(NEGATIVE_POWER)
     return native("{} ** {}", base, exponent)
+
+
+def numpys(name: str, x: Any) -> Any:
+    """A ufunc of a float, or of a new array that it may overwrite."""
+    if np.ndim(x) > 0:
+        in_numpy(name, float, (x.size,), (8, 8), x, x)
+        return x
+    cell = native("on_stack({})", (x,))
+    in_numpy(name, float, (1,), (8, 8), cell, cell)
+    return as_numpy(native("float_at({})", cell))
+
+
+def numpys_power(base: Any, exponent: Any) -> Any:
+    result = np.where(True, base, np.multiply(exponent, 1.0))  # broadcast, as floats
+    if np.ndim(exponent) > 0:
+        exponents = np.where(False, result, exponent)
+        in_numpy("power", float, (result.size,), (8, 8, 8), result, exponents, result)
+    elif exponent == -1:
+        return 1 / result
+    else:
+        cell = native("on_stack({})", (float(exponent),))
+        in_numpy("power", float, (result.size,), (8, 0, 8), result, cell, result)
+    return result
 
 
 def shift_left(value: int, places: int) -> int:

@@ -7,7 +7,16 @@ from typing import Any
 import numpy as np
 
 from bandit_envs.translation.library.arrays import vector
-from bandit_envs.translation.library.dialect import Function, as_numpy, refuse, replaces
+from bandit_envs.translation.library.dialect import (
+    Function,
+    as_numpy,
+    dtype_of,
+    in_numpy,
+    mapped,
+    native,
+    refuse,
+    replaces,
+)
 
 EMPTY = "An empty array has no least or greatest element."
 
@@ -43,14 +52,30 @@ def reduction(*originals: Any) -> Callable[[Function], Function]:
     return register
 
 
-@reduction(np.sum, np.ndarray.sum, np.generic.sum)
-def total(a: Any) -> Any:
-    """Two sums side by side, since each addition waits for the one before."""
-    even = odd = as_numpy(0.0 if a.dtype == float else 0)
-    for pair in range(len(a) // 2):
-        even += a[2 * pair]
-        odd += a[2 * pair + 1]
-    return even + odd + a[-1] if len(a) % 2 else even + odd
+@replaces(np.sum, np.ndarray.sum, np.generic.sum)
+def total(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    """NumPy adds pairwise along the axis with the shortest steps, and in turn along another."""
+    a = np.asarray(a)
+    if dtype_of(a) != float:
+        return reduced(total_in_turn, a, axis, keepdims)
+    if axis is not None and np.ndim(a) > 1:
+        steps = mapped(abs, native("{}.strides", a))
+        if steps[axis] > min(steps) and a.size > a.shape[axis]:
+            return reduced(total_in_turn, a, axis, keepdims)
+    return reduced(pairwise_total, a, axis, keepdims)
+
+
+def total_in_turn(a: Any) -> Any:
+    result = as_numpy(0.0 if a.dtype == float else 0)
+    for i in range(len(a)):
+        result += a[i]
+    return result
+
+
+def pairwise_total(a: Any) -> Any:
+    cell = native("on_stack({})", (0.0,))
+    in_numpy("add", float, (len(a),), (0, native("{}.strides[0]", a), 0), cell, a, cell)
+    return native("float_at({})", cell)
 
 
 @reduction(np.prod, np.ndarray.prod)
@@ -61,9 +86,14 @@ def product(a: Any) -> Any:
     return result
 
 
-@reduction(np.mean, np.ndarray.mean)
-def mean(a: Any) -> Any:
-    return total(a) / len(a)
+@replaces(np.mean, np.ndarray.mean)
+def mean(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    values = np.asarray(a)
+    return total(values, axis, keepdims=keepdims) / count_along(values, axis)
+
+
+def count_along(a: Any, axis: Any) -> Any:
+    return np.size(a) if axis is None else a.shape[axis]
 
 
 @reduction(np.count_nonzero)
@@ -168,10 +198,9 @@ def percentile(a: Any, q: float) -> Any:
 
 @replaces(np.var, np.ndarray.var)
 def variance(a: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
-    def of_line(line: Any) -> Any:
-        return np.sum((line - line.mean()) ** 2) / max(len(line) - ddof, 0)
-
-    return reduced(of_line, a, axis, keepdims)
+    values = np.asarray(a)
+    squares = (values - mean(values, axis, keepdims=True)) ** 2
+    return total(squares, axis, keepdims=keepdims) / max(count_along(values, axis) - ddof, 0)
 
 
 @replaces(np.std, np.ndarray.std)
@@ -181,14 +210,18 @@ def deviation(a: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False
 
 @replaces(np.average)
 def average(a: Any, axis: Any = None, weights: Any = None) -> Any:
-    def of_line(line: Any) -> Any:
-        return np.dot(line, weights) / float(np.sum(weights))
-
     if weights is None:
         return np.mean(a, axis)
-    if np.sum(weights) == 0:
+    values = np.asarray(a)
+    given = np.asarray(weights, float)
+    if values.ndim == 2 and given.ndim == 1:
+        return average(values, axis, given[:, None] if axis % 2 == 0 else given[None, :])
+    if count_along(given, axis) != count_along(values, axis):
+        raise ValueError("The weights do not have the shape of the array.")
+    scale = total(given, axis)
+    if np.any(scale == 0):
         raise ZeroDivisionError("Weights sum to zero, can't be normalized")
-    return reduced(of_line, a, axis)
+    return total(values * given, axis) / scale
 
 
 def accumulated(combine: Any, a: Any, axis: Any) -> Any:
@@ -226,15 +259,44 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
             return np.count_nonzero(line) + 0.0
         return np.sum(sizes**ord) ** (1 / ord)
 
+    if axis is not None and ord is None:
+        return np.sqrt(total(np.square(np.asarray(x, float)), axis, keepdims=keepdims))
     if ord is not None and axis is None:
         vector(x)
     return reduced(of_line, np.asarray(x, float), axis, keepdims)
 
 
-@reduction("scipy.logsumexp", np.logaddexp.reduce)
-def log_sum_exp(a: Any) -> Any:
+@replaces("scipy.logsumexp")
+def log_sum_exp(a: Any, axis: Any = None, b: Any = None, keepdims: bool = False) -> Any:
+    if b is None:
+        return reduced(log_sum_of_line, a, axis, keepdims)
+    values = np.where(np.equal(b, 0), -math.inf, a)
+    peak = np.max(values, axis, keepdims=True)
+    result = np.log(total(b * np.exp(values - peak), axis, keepdims=True)) + peak
+    result = np.where(np.isfinite(peak), result, peak)
+    return result if keepdims else np.max(result, axis)  # which drops the axis of length 1
+
+
+def log_sum_of_line(a: Any) -> Any:
+    """As SciPy does, it keeps the largest terms apart from the rest, which then lose no digits."""
     peak = greatest(a) + 0.0
-    return peak + np.log(np.sum(np.exp(a - peak))) if np.isfinite(peak) else peak
+    if not np.isfinite(peak):
+        return peak
+    terms = np.exp(a - peak)
+    peaks = 0
+    for i in range(len(a)):
+        if a[i] == peak:
+            terms[i] = 0.0
+            peaks += 1
+    return np.log1p(pairwise_total(terms) / peaks) + np.log(peaks) + peak
+
+
+@reduction(np.logaddexp.reduce)
+def log_add_exp(a: Any) -> Any:
+    result = -math.inf
+    for x in a:
+        result = np.logaddexp(result, x)
+    return result
 
 
 @replaces("scipy.softmax")
@@ -249,4 +311,4 @@ def softmax(x: Any, axis: Any = None) -> Any:
 
 @replaces("scipy.log_softmax")
 def log_softmax(x: Any, axis: Any = None) -> Any:
-    return np.subtract(x, reduced(log_sum_exp, x, axis, keepdims=True))
+    return np.subtract(x, log_sum_exp(x, axis, keepdims=True))

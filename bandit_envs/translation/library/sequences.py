@@ -5,6 +5,7 @@ import copy
 import heapq
 import math
 import statistics
+import sys
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from bandit_envs.translation.library.dialect import (
     as_python,
     attribute,
+    is_python,
     iterator,
     mapped,
     native,
@@ -22,6 +24,7 @@ from bandit_envs.translation.library.dialect import (
     zipped,
 )
 
+COMPENSATED = sys.version_info >= (3, 12)  # how `sum` adds Python's own floats
 AMBIGUOUS = "The truth value of an array that is not one number is ambiguous. Use .any() or .all()."
 
 
@@ -183,6 +186,11 @@ def zip_(*iterables: Any, strict: bool = False) -> Any:
     return zipped(*iterables)
 
 
+@replaces(map)
+def map_(function: Any, *iterables: Any) -> Any:
+    return iterator([function(*items) for items in zipped(*iterables)])
+
+
 @replaces(reversed)
 def backwards(items: Any) -> Any:
     return iterator(items[::-1] if isinstance(items, np.ndarray) else list(items)[::-1])
@@ -192,6 +200,8 @@ def backwards(items: Any) -> Any:
 def total(items: Any, start: Any = 0) -> Any:
     if isinstance(items, list | np.ndarray) and np.ndim(items) > 1:
         return start + np.sum(items, axis=0)
+    if COMPENSATED and is_python(items):
+        return exact_total([start + 0.0] + items)  # noqa: RUF005
     for item in items:
         start = start + item
     return start
@@ -277,6 +287,8 @@ def in_order(items: Any, *, key: Any = None, reverse: bool = False) -> Any:
         refuse("Ties would go by the order of a set. Write sorted(sorted(s), key=...).")
     listed = list(items.members() if isinstance(items, set) else items)  # type: ignore[attr-defined]
     keys = listed if key is None else [key(item) for item in listed]
+    if any(one != one for one in keys):
+        raise ValueError("A NaN has no place in a sorted list.")
     order = stable_order(keys, lambda a, b: b < a if reverse else a < b)
     return [listed[i] for i in order]
 

@@ -1,20 +1,23 @@
 """All that translated code can name, besides its own functions."""
 
-import ctypes
 import functools
 import math
 from typing import Any
 
-import llvmlite.binding
 import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.experimental import structref
-from numba.extending import get_cython_function_address
 
 from bandit_envs.core.projections import Geometry, linear_min, project
-from bandit_envs.engine import derive, maths
+from bandit_envs.engine import derive
+from bandit_envs.translation.target.loops import (
+    numpy_loop,
+    numpy_sampler,
+    numpys_order,
+    scipy_special,
+)
 from bandit_envs.translation.target.lowering import WORD, lowered
 from bandit_envs.translation.target.memory import (
     append,
@@ -23,7 +26,6 @@ from bandit_envs.translation.target.memory import (
     new_list,
 )
 
-SHIFT = 64.0
 TOO_LARGE = "A whole number grew past 64 bits, which is all that compiled code has. Use a float."
 
 inner = functools.partial(numba.njit, no_cpython_wrapper=True, no_cfunc_wrapper=True)
@@ -108,14 +110,23 @@ sub = overflow_checked("ssub_with_overflow")
 mul = overflow_checked("smul_with_overflow")
 
 
-@lowered(lambda _: types.int64)
-def scratch(context: Any, builder: Any, result: Any, given: Any) -> Any:
-    """The address of 256 zero bytes, which last until the calling function returns."""
-    block = ir.ArrayType(WORD, 32)
+@lowered(lambda _, values: types.int64)
+def on_stack(context: Any, builder: Any, result: Any, given: Any, values: Any) -> Any:
+    """The address of a copy of a tuple, which lasts until the calling function returns."""
     with builder.goto_entry_block():
-        slot = builder.alloca(block)
-    builder.store(block(None), slot)
+        slot = builder.alloca(values.type)
+    builder.store(values, slot)
     return builder.ptrtoint(slot, WORD)
+
+
+@lowered(lambda _, address: types.float64)
+def float_at(context: Any, builder: Any, result: Any, given: Any, address: Any) -> Any:
+    return builder.load(builder.inttoptr(address, ir.DoubleType().as_pointer()))
+
+
+@lowered(lambda _, array: types.int64)
+def data_of(context: Any, builder: Any, result: Any, given: Any, array: Any) -> Any:
+    return builder.ptrtoint(context.make_helper(builder, given[0], array).data, WORD)
 
 
 @inner
@@ -129,63 +140,14 @@ def pick(condition: bool, yes: Any, no: Any) -> Any:
     return yes if condition else no
 
 
-@inner(forceinline=True)  # type: ignore[untyped-decorator]
-def exp(x: float) -> float:
-    """For arrays. Unlike a call to libm it vectorises, and it is within a digit of that."""
-    shift = 0.0 if -700 < x < 700 else math.copysign(SHIFT, x)  # keeps it within maths.exp's range
-    scale = 1.0 if shift == 0 else math.exp(SHIFT) if shift > 0 else math.exp(-SHIFT)
-    value = maths.exp((708.0 + SHIFT if x > 708 + SHIFT else x) - shift) * scale
-    return value if x == x else x
-
-
-def c_function(name: str, address: int, signature: Any) -> Any:
-    """Cached code finds it by its name, since its address differs in each process."""
-    llvmlite.binding.add_symbol(f"bandit_envs_{name}", address)
-    return types.ExternalFunction(f"bandit_envs_{name}", signature)
-
-
-def numpy_sampler(name: str, signature: Any) -> Any:
-    """One of the C functions behind NumPy's Generator, so that the numbers are the very same."""
-    library = ctypes.CDLL(np.random._generator.__file__)
-    return c_function(name, ctypes.cast(library[name], ctypes.c_void_p).value or 0, signature)
-
-
-def scipy_special(name: str, arity: int) -> Any:
-    """SciPy's own function of `arity` floats, or None if it offers none to compiled code."""
-    from scipy.special import cython_special
-
-    wanted = f'"double ({"double, " * arity}int __pyx_skip_dispatch)"'
-    for symbol in (name, *(f"__pyx_fuse_{number}{name}" for number in range(3))):
-        if wanted in repr(cython_special.__pyx_capi__.get(symbol)):
-            address = get_cython_function_address(cython_special.__name__, symbol)
-            return c_function(name, address, types.float64(*[types.float64] * arity, types.intc))
-    return None
-
-
-def sort_in_numpy(values: int, size: int, letter: int, order: int) -> None:
-    dtype = np.dtype(chr(letter))
-    memory = np.frombuffer(ctypes.string_at(values, size * dtype.itemsize), dtype)
-    found = np.argsort(memory)
-    ctypes.memmove(order, found.ctypes.data, found.nbytes)
-
-
-SORTING = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(sort_in_numpy)
-# NumPy's order among equal values depends on the CPU, so only NumPy can give it.
-numpys_order = c_function(
-    "argsort",
-    ctypes.cast(SORTING, ctypes.c_void_p).value or 0,
-    types.void(*[types.int64] * 4),
-)
-
-
 @inner
 def order_as_numpy(values: Any, letter: int, order: Any) -> None:
     """A function of its own, so that its caller keeps the arrays alive."""
-    numpys_order(np.int64(values.ctypes.data), len(values), letter, np.int64(order.ctypes.data))
+    numpys_order(data_of(values), len(values), letter, data_of(order))
 
 
 def namespace() -> dict[str, Any]:
-    borrowed = (
+    borrowed: tuple[Any, ...] = (
         Geometry,
         append,
         count_references_plainly,
@@ -195,4 +157,5 @@ def namespace() -> dict[str, Any]:
         new_list,
         project,
     )
-    return globals() | {one.__name__: one for one in borrowed}
+    borrowed += math, numpy_loop, numpy_sampler, scipy_special
+    return globals() | {"np": np} | {one.__name__: one for one in borrowed}
