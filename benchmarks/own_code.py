@@ -129,7 +129,7 @@ def adversaries():
             (Uniform(), 1000, (2, 2)) if id == CONVEX else (EXP3(), HORIZON, (PLAIN_SEEDS, SEEDS))
         )
         times = [
-            per_round(agent, id, count, repeats=1, horizon=horizon, adversary=one)
+            per_round(agent, id, count, repeats=2, horizon=horizon, adversary=one)
             for one, count in zip(pair, seeds, strict=True)
         ]
         yield row(f"{agent} against `{code.__name__}`, ns/round", *times)

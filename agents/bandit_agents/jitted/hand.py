@@ -1,5 +1,6 @@
 """A compiled agent in a hand-written loop, where other code may read and change its state."""
 
+import itertools
 import sys
 from typing import Any
 
@@ -36,7 +37,11 @@ class Hand:
         self.rules = rules = agent.rules
         self.view = empty_view(rules, rules.model, runs=1)
         self.shared = steps.Shared.of(rules, MODELS[agent.feedback_needed(rules)], self.view)
+        self.actions = rules.actions
+        self.fields_by_name = self.shared.fields._asdict()
         self.width = agent._translator.chosen_width
+        order = type(agent).__mro__
+        self.namespaces = [vars(kind).values() for kind in order[: order.index(Agent) - 1]]
         self.run: CompiledRun | None = None
         self.is_behind = False
 
@@ -66,11 +71,15 @@ class Hand:
         ]
         variables = map(self.run.variables.by_field.get, translation.run.layout.used)
         self.variables = [(one, one.get()) for one in variables if one and one.kind != "default"]
-        self.classes = members_of_classes(self.agent)
+        self.classes = self.class_members()
         self.was_exposed = False
 
+    def class_members(self) -> list[int]:
+        """Changes if a method or an attribute of one of the user's classes is set."""
+        return list(map(id, itertools.chain(*self.namespaces)))
+
     def has_changed(self) -> bool:
-        if members_of_classes(self.agent) != self.classes:
+        if self.class_members() != self.classes:
             return True
         for variable, value in self.variables:
             if variable.get() is not value:
@@ -109,7 +118,7 @@ class Hand:
             pairs = self.run.mirror.pairs.values()
             self.watched = [(*pair, contents_of(*pair)) for pair in pairs]
             self.variables = []  # they are among the pairs
-            self.classes = members_of_classes(self.agent)
+            self.classes = self.class_members()
             self.was_exposed = True
 
     def attribute(self, name: str) -> Any:
@@ -135,30 +144,16 @@ class Hand:
     def learn(self, feedback: Feedback) -> None:
         view = self.view
         if self.rules.n_arms:
-            view.action.arm[0] = (
-                self.rules.actions.checked(feedback.action)
-                if type(feedback.action) is not int
-                else feedback.action
-            )
+            view.action.arm[0] = self.actions.checked(feedback.action)
         else:
             view.action.points.ravel()[: self.width] = feedback.action
         view.loss[0] = feedback.loss
-        for name, (number, start, end) in zip(
-            self.shared.fields._fields, self.shared.fields, strict=True
-        ):
+        for name, (number, start, end) in self.fields_by_name.items():
             values = getattr(feedback, name)
             self.shared.given[number] = values is not None
             if values is not None:
                 view.revealed[start:end, 0] = values
         self.play(steps.learn)
-
-
-def members_of_classes(agent: Any) -> list[int]:
-    """Changes if a method or an attribute of one of the user's classes is set."""
-    order = type(agent).__mro__
-    return [
-        id(member) for kind in order[: order.index(Agent) - 1] for member in vars(kind).values()
-    ]
 
 
 def held_elsewhere(run: CompiledRun) -> list[Node]:
