@@ -77,8 +77,8 @@ class RaisingStage(Stage):
 class Check(RaisingStage):
     """If the kernel `test` raises, `refuse` gives the error from the same arguments."""
 
-    def __init__(self, test: Any, refuse: Any, *arguments: Any, every: int = 1) -> None:
-        super().__init__(test, *arguments, every=every)
+    def __init__(self, test: Any, refuse: Any, *arguments: Any) -> None:
+        super().__init__(test, *arguments)
         self.refuse = refuse
 
     def __reduce__(self) -> Any:

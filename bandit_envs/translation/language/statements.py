@@ -5,7 +5,6 @@ import builtins
 import importlib
 import re
 from collections.abc import Sequence
-from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from bandit_envs.translation.language.desugaring import assigned_in, desugared, 
 from bandit_envs.translation.language.expressions import Defined, Expressions, Local, merged
 from bandit_envs.translation.library import sequences
 from bandit_envs.translation.state.describing import Default, defaults_of
-from bandit_envs.translation.target.program import slot
+from bandit_envs.translation.target.program import indented, slot
 from bandit_envs.translation.values import SIMPLE, Value, constant, tuple_of, usable
 
 LINE = f"run.{slot('line')}"
@@ -37,10 +36,6 @@ class Jumps(NamedTuple):
     continues: list[Any]
 
 
-def indented(lines: list[str]) -> list[str]:
-    return [f"    {line}" for line in lines or ["pass"]]
-
-
 class Function(Expressions):
     """`locals` is None where no way through the code leads."""
 
@@ -52,13 +47,12 @@ class Function(Expressions):
         type = closure.type
         assert isinstance(type, types.Closure)
         tree = type.tree
-        if sum(step[0] is tree for step in self.path) >= (1 if is_own(self, type) else DEEPEST):
+        is_users = self.program.description.is_users(type.scope)
+        if sum(step[0] is tree for step in self.path) >= (1 if is_users else DEEPEST):
             raise Refusal(f"`{tree.name}` calls itself, which jit cannot compile. Write a loop.")
-        passed = bind(tree, arguments, keywords)
-        if not self.is_users or not is_own(self, type):
-            given = passed
-        else:  # one translation then serves every number
-            given = {name: Value(one.code, types.lasting(one.type)) for name, one in passed.items()}
+        given = bind(tree, arguments, keywords)
+        if self.is_users and is_users:  # one translation then serves every number
+            given = {name: Value(one.code, types.lasting(one.type)) for name, one in given.items()}
         callee = Function(self.program, type.scope)
         shapes = tuple(str(one.type) for one in given.values())
         callee.path = (*self.path, (tree, id(self.node), shapes))
@@ -66,10 +60,8 @@ class Function(Expressions):
         callee.returns_arrays = self.returns_arrays and not self.is_users
         callee.callee = "" if callee.is_users else self.callee
         lines, result = callee.translate(tree, type.captured, given)
-        if (
-            not self.is_users and not self.callee
-        ):  # a step's complaint is about the line that returned
-            self.place = callee.place
+        if not self.is_users and not self.callee:
+            self.place = callee.place  # a step's complaint is about the line that returned
         parameters = [f"{name}_" for name in given]
         codes = [one.code for one in given.values()]
         if closure.code != "()":
@@ -410,11 +402,6 @@ def without_star(targets: list[ast.expr], type: types.Type) -> list[Any]:
             rest = [ast.Pass()] * (len(type.items) - len(targets) + 1)
             return [*targets[:i], *rest, *targets[i + 1 :]]
     return targets
-
-
-def is_own(frame: Function, closure: types.Closure) -> bool:
-    scope: FunctionType = closure.scope
-    return frame.program.description.is_users(scope)
 
 
 def flag_in(line: str) -> str | None:

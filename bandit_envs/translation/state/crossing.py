@@ -15,7 +15,14 @@ from bandit_envs.translation import types
 from bandit_envs.translation.library.containers import STAND_INS, Settings, restore, stand_in_for
 from bandit_envs.translation.state.objects import members_of, parts_of, set_member
 from bandit_envs.translation.target.memory import blocks_in, new_pool
-from bandit_envs.translation.target.program import Program, flag, item_or_float, laid_out, slot
+from bandit_envs.translation.target.program import (
+    Program,
+    flag,
+    indented,
+    item_or_float,
+    laid_out,
+    slot,
+)
 from bandit_envs.translation.types import Node, Type, is_list
 
 MAKE, READ, RETAIN, RELEASE = range(4)
@@ -36,7 +43,7 @@ def crossing_text(program: Program, nodes: list[Node]) -> str:
             make = [f"{name} = new_list({kind})", "for _ in range(take(stream, types.int64)):"]
             make.append(f"    {name}.append({taken(program, item)})")
             read = [f"give(stream, len({name}))", f"for item{number} in {name}:"]
-            read += indent(given(program, item, f"item{number}"))
+            read += indented(given(program, item, f"item{number}"))
         else:
             make = [f"{name} = structref.new({kind})"]
             read = []
@@ -47,21 +54,17 @@ def crossing_text(program: Program, nodes: list[Node]) -> str:
                     is_set = f"{name}.{flag(field)}"
                     assignment = [
                         "if take(stream, types.bool_):",
-                        *indent([*assignment, f"{is_set} = True"]),
+                        *indented([*assignment, f"{is_set} = True"]),
                     ]
-                    reading = [f"give(stream, {is_set})", f"if {is_set}:", *indent(reading)]
+                    reading = [f"give(stream, {is_set})", f"if {is_set}:", *indented(reading)]
                 make += assignment
                 read += reading
         make += [f"retain({name})", f"return address_of({name})"]
-        body = [f"if task == {MAKE}:", *indent(make), f"{name} = node_at(address, {kind})"]
-        body += [f"if task == {READ}:", *indent(read), f"elif task == {RETAIN}:"]
+        body = [f"if task == {MAKE}:", *indented(make), f"{name} = node_at(address, {kind})"]
+        body += [f"if task == {READ}:", *indented(read), f"elif task == {RETAIN}:"]
         body += [f"    retain({name})", "else:", f"    release({name})"]
-        lines += indent([f"if number == {number}:", *indent(body)])
+        lines += indented([f"if number == {number}:", *indented(body)])
     return "\n".join([*lines, "    return 0"])
-
-
-def indent(lines: list[str]) -> list[str]:
-    return [f"    {line}" for line in lines or ["pass"]]
 
 
 def taken(program: Program, type: Type) -> str:
@@ -87,7 +90,11 @@ def given(program: Program, type: Type, code: str) -> list[str]:
             return []
         case types.Maybe():
             inner = given(program, type.inner, f"cast({code}, {program.numba_type(type.inner)})")
-            return [f"give(stream, {code} is not None)", f"if {code} is not None:", *indent(inner)]
+            return [
+                f"give(stream, {code} is not None)",
+                f"if {code} is not None:",
+                *indented(inner),
+            ]
         case types.Tuple():
             items = enumerate(type.items)
             return [line for i, item in items for line in given(program, item, f"{code}[{i}]")]

@@ -117,6 +117,10 @@ class Program:
         return type
 
 
+def indented(lines: list[str]) -> list[str]:
+    return [f"    {line}" for line in lines or ["pass"]]
+
+
 def slot(name: str) -> str:
     """A field's name in a record. Numba keeps those that begin with _ for itself."""
     return f"field_{name}_"
