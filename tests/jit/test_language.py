@@ -331,6 +331,7 @@ REFUSED = [
     ("out = random.random()", "self.rng", "out = rng.random()"),
     ("out = np.random.default_rng(1).random()", "self.rng", "out = rng.random()"),
     ("out = 1; print(x)", "Remove it", "out = 1"),
+    ("with np.errstate(all='ignore'), np.errstate(over='raise'): out = x", "errstate", "out = x"),
     ("out = f'{x}'", "numbers themselves", "out = x"),
     ("out = list(filter(abs, a))", "comprehension", "out = [v for v in a if abs(v)]"),
     ("out = np.argpartition(p, 2)[2]", "np.argsort", "out = np.argsort(p)[2]"),

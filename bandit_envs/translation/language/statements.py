@@ -204,10 +204,11 @@ class Function(Expressions):
         return [f"if not {test.code}: raise AssertionError({self.message(node.msg or node.test)})"]
 
     def on_With(self, node: ast.With) -> list[str]:
-        call = node.items[0].context_expr
-        quiet = isinstance(call, ast.Call) and "raise" not in ast.unparse(call)
-        if not quiet or self.expression(call.func).type != types.Static(np.errstate):  # type: ignore[attr-defined]
-            raise Refusal("jit compiles `with` only for an np.errstate that raises nothing.")
+        for item in node.items:
+            call = item.context_expr
+            quiet = isinstance(call, ast.Call) and "raise" not in ast.unparse(call)
+            if not quiet or self.expression(call.func).type != types.Static(np.errstate):  # type: ignore[attr-defined]
+                raise Refusal("jit compiles `with` only for an np.errstate that raises nothing.")
         return self.block(node.body)
 
     def on_Delete(self, node: ast.Delete) -> list[str]:
