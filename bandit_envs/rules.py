@@ -28,6 +28,7 @@ class Rules:
             only such differences matter.
         strong_convexity: sigma, the least curvature of a loss.
         smoothness: beta, the greatest curvature of a loss; 0 for linear losses.
+        exp_concavity: a, for which exp(-a f) is concave for every loss f.
         model: The `FeedbackModel` that `feedback` names. Give one only if it has options.
     """
 
@@ -41,6 +42,7 @@ class Rules:
     gradient_spread: float | None = None
     strong_convexity: float | None = None
     smoothness: float | None = None
+    exp_concavity: float | None = None
     model: FeedbackModel = field(default=None, repr=False)  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
@@ -55,7 +57,8 @@ class Rules:
         self._tidy("horizon", checks.whole, 1, MAX_HORIZON)
         for name in ("loss_bounds", "gradient_bounds"):
             self._tidy(name, checks.interval)
-        for name in ("lipschitz", "gradient_spread", "strong_convexity", "smoothness"):
+        curvatures = "strong_convexity", "smoothness", "exp_concavity"
+        for name in ("lipschitz", "gradient_spread", *curvatures):
             self._tidy(name, checks.real, 0)
 
     def _tidy(self, name: str, check: Any, *limits: int) -> None:

@@ -1,5 +1,6 @@
 """What the adversaries made from data share: a row for each round, the same in every run."""
 
+import math
 import os
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
@@ -13,6 +14,8 @@ from bandit_envs.core import (
     ABSOLUTE,
     HINGE,
     LINEAR,
+    LOG,
+    LOGISTIC,
     SQUARE,
     Action,
     Losses,
@@ -125,7 +128,20 @@ class Recorded(Adversary):
             "gradient_bounds": own_range(slopes[:, None] * extremes),
             "gradient_spread": float((np.abs(slopes) * np.ptp(rows, axis=1)).max()) or None,
             "smoothness": 0.0 if self.loss_shape == LINEAR else None,
+            "exp_concavity": self.exp_concavity(np.array([least, most]), outcomes),
         }
+
+    def exp_concavity(self, ends: Floats, outcomes: Floats) -> float | None:
+        """The least f'' / f'^2 as rows[t] . w goes between its `ends`, if that is above 0."""
+        if self.loss_shape == LOG:
+            ratio = 1.0
+        elif self.loss_shape == SQUARE:
+            ratio = 0.5 / max(float(link(SQUARE, ends, outcomes).max()), 1 / checks.LARGEST)
+        elif self.loss_shape == LOGISTIC:
+            ratio = math.exp(min((ends * outcomes).min(), 0))
+        else:
+            return None
+        return min(ratio / self.scale, checks.LARGEST) or None
 
     def family(self, rules: Rules) -> LossFamily:
         return LossFamily(self.loss_shape, float(self.scale), np.zeros(self.size))
