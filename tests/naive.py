@@ -5,7 +5,7 @@ the package, but draws the same random numbers.
 """
 
 import math
-from itertools import count
+from itertools import count, product
 
 import numpy as np
 from scipy.optimize import brentq
@@ -99,6 +99,39 @@ def fixed_share(k, horizon, key, bandit=False, switches=3):
         arm, losses = yield p
         v = p * np.exp(-eta * (estimate(p, arm, losses) if bandit else losses))
         p = (1 - alpha) * v / v.sum() + alpha / k
+
+
+def poly_weights(regrets, squares, largest):
+    weights = np.maximum(regrets, 0) / (largest + squares) if largest else np.zeros(len(regrets))
+    return weights / weights.sum() if weights.any() else np.full(len(regrets), 1 / len(regrets))
+
+
+def ml_poly(k, horizon, key, largest=0.0, gamma=1.0):
+    regrets, squares = np.zeros(k), np.zeros(k)
+    while True:
+        p = poly_weights(regrets, squares, largest)
+        _, losses = yield p
+        r = p @ (losses[:, None] - losses)
+        regrets = gamma * regrets + r
+        squares = gamma * squares + r**2
+        largest = max(largest, max(r**2))
+
+
+def tracking_ml_poly(k, horizon, key, gammas=(1, 0.99, 0.95, 0.8, 0.5)):
+    copies = [ml_poly(k, horizon, key, gamma=gamma) for gamma in gammas]
+    points = np.array([next(copy) for copy in copies])
+    regrets, squares, largest = np.zeros(len(gammas)), np.zeros(len(gammas)), 0.0
+    while True:
+        q = poly_weights(regrets + math.sqrt(largest) / 2, squares, largest)
+        q = q / 2.0 ** np.arange(len(q))
+        q /= q.sum()
+        arm, losses = yield q @ points
+        if np.ptp(points @ losses) > 1e-8 * np.ptp(losses):
+            r = (q @ points - points) @ losses
+            regrets += r
+            squares += r**2
+            largest = max(largest, max(r**2))
+        points = np.array([copy.send((arm, losses)) for copy in copies])
 
 
 def leader(k, horizon, key, perturbed=False):
@@ -205,6 +238,75 @@ def eg_on_simplex(rules, key):
     while True:
         w = w * np.exp(-eta * (yield w)[1:])
         w /= w.sum()
+
+
+def on_simplex(rules, key, rule):
+    """A rule for experts, fed with gradients that are rescaled to a range of 1."""
+    low, high = rules.gradient_bounds
+    experts = rule(rules.size, rules.horizon, key)
+    w = next(experts)
+    while True:
+        gradient = (yield w)[1:]
+        w = experts.send((None, gradient / (rules.gradient_spread or high - low)))
+
+
+def project_in_norm(domain, a, z):
+    """The point with the least (w - z)' A (w - z). On a box or the simplex, try every face."""
+    n, c = domain.dim, domain.centre
+    if domain.name == "ball":
+
+        def point(theta):
+            return c + np.linalg.solve(a + theta * np.eye(n), a @ (z - c))
+
+        def excess(theta):
+            return np.linalg.norm(point(theta) - c) - domain.outer_radius
+
+        most = 2 * np.linalg.norm(a @ (z - c)) / domain.outer_radius
+        return z if excess(0) <= 0 else point(brentq(excess, 0, most, xtol=1e-300))
+    simplex = domain.name == "simplex"
+    choices = [(np.nan, 0.0)] * n if simplex else np.c_[[np.nan] * n, domain.low, domain.high]
+    feasible = []
+    for face in map(np.array, product(*choices)):
+        fixed = ~np.isnan(face)
+        if simplex and fixed.all():
+            continue
+        rows = np.vstack([np.eye(n)[fixed], np.ones((int(simplex), n))])
+        system = np.block([[a / a.max(), rows.T], [rows, np.zeros((len(rows), len(rows)))]])
+        w = np.linalg.solve(system, np.r_[a @ z / a.max(), face[fixed], [1.0] * simplex])[:n]
+        if (w >= domain.low - 1e-12).all() and (w <= domain.high + 1e-12).all():
+            feasible.append(w)
+    return min(feasible, key=lambda w: (w - z) @ a @ (w - z))
+
+
+def ada_grad(rules, key):
+    domain = rules.domain
+    w, squares, eta = domain.centre, 0, (domain.high - domain.low) / math.sqrt(2)
+    while True:
+        g = (yield w)[1:]
+        g = g - g.mean() * (domain.name == "simplex")
+        squares += g**2
+        w = project_in_norm(domain, np.diag(np.sqrt(squares) / eta), w - eta * g / np.sqrt(squares))
+
+
+def newton(rules, key):
+    domain, lipschitz = rules.domain, rules.lipschitz
+    curvature = rules.exp_concavity or rules.strong_convexity / lipschitz**2
+    beta = min(1 / (4 * lipschitz * domain.diameter), curvature) / 2
+    w, a = domain.centre, np.eye(domain.dim) / (beta * domain.diameter) ** 2
+    while True:
+        g = (yield w)[1:]
+        g = g - g.mean() * (domain.name == "simplex")
+        a += np.outer(g, g)
+        w = project_in_norm(domain, a, w - np.linalg.solve(a, g) / beta)
+
+
+def portfolio_newton(rules, key):
+    w, a, b = rules.domain.centre, np.eye(rules.size), 0
+    while True:
+        g = -(yield w)[1:]
+        a += np.outer(g, g)
+        b += 2 * g
+        w = project_in_norm(rules.domain, a, np.linalg.solve(a, b) / 8)
 
 
 def bgd(rules, key, tuning="direct", baseline=0.0):
