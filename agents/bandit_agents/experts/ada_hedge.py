@@ -4,8 +4,18 @@ import math
 from typing import NamedTuple
 
 from bandit_agents.bound import Bound
-from bandit_agents.compiled import CompiledAgent, Kernels, reference
-from bandit_agents.steps import Weights, add_revealed, draw_arm, drawing_from, n_runs, reweigh
+from bandit_agents.compiled import Kernels, reference
+from bandit_agents.steps import (
+    ScaleFreeMixer,
+    Weights,
+    add_revealed,
+    draw_arm,
+    has_width,
+    mixing_bound,
+    n_runs,
+    reweigh,
+    without_level,
+)
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core import PlayerView
 from bandit_envs.engine import inner_products, kernel, log
@@ -46,12 +56,15 @@ def potential(w: Weights, run: int) -> float:
 
 
 @reference
-class AdaHedge(CompiledAgent):
+class AdaHedge(ScaleFreeMixer):
     """AdaHedge: EG with eta_t = ln K / Delta, where Delta sums what hedging has cost so far.
 
     It needs no horizon, and on easy losses it follows the leader. For losses in [0, 1], mixture
     regret is at most sqrt(T ln K) + (16/3) ln K + 2 in every run (de Rooij, van Erven, Grunwald and
     Koolen 2014, Corollary 17).
+
+    On the simplex it plays the weights as its point, and gradients take the place of losses. The
+    bound is then on realised regret, times the most by which two coordinates of a gradient differ.
 
     Example:
         The first round costs Delta = 1/2, so eta = 2 ln 2 and the loser's weight is quartered.
@@ -63,13 +76,15 @@ class AdaHedge(CompiledAgent):
         array([0.2, 0.8])
     """
 
-    needs = "full"
     shows = ("w.totals", "w.eta", "delta")
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         state = State(Weights.fresh(view, INFINITE), zeros(view.runs), zeros(view.runs))
-        return drawing_from(state.w.p, choose, learn, state, view)
+        kernels = self.mixing(rules, state.w.p, choose, learn, state, view)
+        return without_level(rules, kernels, view)
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        if not has_width(rules):
+            return None
         value = math.sqrt(horizon * math.log(rules.size)) + 16 / 3 * math.log(rules.size) + 2
-        return Bound(rules.span * value, "mixture", confidence=1)
+        return mixing_bound(rules, value)

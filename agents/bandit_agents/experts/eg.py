@@ -5,16 +5,18 @@ import math
 from bandit_agents.bound import Bound, best_eta, trade_off
 from bandit_agents.compiled import Kernels, reference
 from bandit_agents.steps import (
+    Mixer,
     RateTuned,
     Weights,
     add_revealed,
     draw_arm,
-    drawing_from,
-    publish,
+    has_width,
+    mixing_bound,
     reweigh,
+    width,
 )
 from bandit_envs.core import PlayerView
-from bandit_envs.engine import copy_into, kernel
+from bandit_envs.engine import kernel
 from bandit_envs.rules import Rules
 
 
@@ -29,15 +31,8 @@ def learn(t: int, w: Weights, view: PlayerView) -> None:
     reweigh(w)  # p_(t+1) is proportional to exp(-eta L_t)
 
 
-@kernel
-def choose_point(t: int, w: Weights, view: PlayerView) -> None:
-    """On the simplex, play p_t itself."""
-    publish(t, w.p, view)
-    copy_into(view.probabilities, view.action.points[0])
-
-
 @reference
-class EG(RateTuned):
+class EG(Mixer, RateTuned):
     """Exponentiated Gradient: weigh each expert by exp(-eta times its total loss so far).
 
     On experts it draws one by those weights. On the simplex it plays the weights as its point,
@@ -58,12 +53,7 @@ class EG(RateTuned):
         array([0.7054, 0.2595, 0.0351])
     """
 
-    needs = "full"
-    convex = None
     shows = ("totals", "eta")
-
-    def feedback_needed(self, rules: Rules) -> str:
-        return "gradient" if rules.convex else "full"
 
     def learning_rate(self, rules: Rules) -> float:
         if self.eta is not None:
@@ -73,26 +63,16 @@ class EG(RateTuned):
         return best_eta(math.log(rules.size), rules.known("horizon") / 8) / width(rules)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        if rules.domain is not None and rules.domain.name != "simplex":
-            raise ValueError("EG plays the simplex. Pass domain='simplex', or use OGD.")
         w = Weights.fresh(view, self.learning_rate(rules))
-        kernels = drawing_from(w.p, choose_point if rules.convex else choose, learn, w, view)
+        kernels = self.mixing(rules, w.p, choose, learn, w, view)
         return kernels.then(w.anytime()) if self.is_anytime(rules) else kernels
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
-        if rules.convex and not (rules.gradient_spread or rules.gradient_bounds):
+        if not has_width(rules):
             return None
         if self.is_anytime(rules):
             value = math.sqrt(horizon * math.log(rules.size))
         else:
             eta = self.learning_rate(rules) * width(rules)
             value = trade_off(math.log(rules.size), eta, horizon / 8)
-        return Bound(width(rules) * value, "realised" if rules.convex else "mixture", confidence=1)
-
-
-def width(rules: Rules) -> float:
-    """The range of the numbers that EG adds up in one round."""
-    if rules.convex and rules.gradient_spread:
-        return rules.gradient_spread
-    low, high = rules.known("gradient_bounds" if rules.convex else "loss_bounds", "Pass eta.")
-    return float(high - low)
+        return mixing_bound(rules, value)

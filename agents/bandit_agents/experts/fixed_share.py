@@ -2,8 +2,20 @@
 
 import math  # noqa: F401 (the example uses it)
 
+from bandit_agents.bound import Bound
 from bandit_agents.compiled import Kernels, reference
-from bandit_agents.steps import Sharing, Weights, add_revealed, draw_arm, drawing_from, reweigh
+from bandit_agents.steps import (
+    Mixer,
+    Sharing,
+    Weights,
+    add_revealed,
+    draw_arm,
+    has_width,
+    mixing_bound,
+    reweigh,
+    width,
+    without_level,
+)
 from bandit_envs.core import PlayerView
 from bandit_envs.engine import kernel
 from bandit_envs.rules import Rules
@@ -21,12 +33,15 @@ def learn(t: int, w: Weights, view: PlayerView) -> None:
 
 
 @reference
-class FixedShare(Sharing):
+class FixedShare(Mixer, Sharing):
     """Fixed-Share: EG, after which each expert gets back a share alpha / K of the weight.
 
     With S switches, alpha = S / (T - 1) and M = (S + 1) ln K + (T - 1) H(alpha), where H is the
     binary entropy. For losses in [0, 1] and eta = sqrt(8 M / T), mixture regret against every
     sequence with at most S switches is at most sqrt(T M / 2), in every run.
+
+    On the simplex it plays the weights as its point, and gradients take the place of losses. The
+    bound is then on realised regret, times the most by which two coordinates of a gradient differ.
 
     Args:
         switches: S. With 0 this is EG.
@@ -43,12 +58,21 @@ class FixedShare(Sharing):
         array([0.35, 0.65])
     """
 
-    needs = "full"
-    kind = "mixture"
+    def span(self, rules: Rules) -> float:
+        return width(rules)
 
     def variance(self, rules: Rules) -> float:
         return float(rules.known("horizon") / 8)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        w = Weights.fresh(view, self.scaled_rate(rules) / rules.span)
-        return self.sharing(rules, drawing_from(w.p, choose, learn, w, view))
+        if self.eta is not None and not has_width(rules):
+            eta = self.eta
+        else:
+            eta = self.scaled_rate(rules) / width(rules)
+        w = Weights.fresh(view, eta)
+        kernels = self.mixing(rules, w.p, choose, learn, w, view)
+        return self.sharing(rules, without_level(rules, kernels, view))
+
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        value = self.scaled_bound(rules) if has_width(rules) else None
+        return None if value is None else mixing_bound(rules, value, self.switches)

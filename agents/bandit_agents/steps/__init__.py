@@ -2,6 +2,7 @@
 
 from bandit_agents.steps.descent import (
     Iterate,
+    along_domain,
     check_reach,
     descend,
     draw_direction,
@@ -22,6 +23,16 @@ from bandit_agents.steps.drawing import (
     publish,
 )
 from bandit_agents.steps.feedback import add_revealed, n_runs, pulled, scaled_loss
+from bandit_agents.steps.mixing import (
+    Mixer,
+    ScaleFreeMixer,
+    has_width,
+    mixing_bound,
+    width,
+    without_false_start,
+    without_level,
+)
+from bandit_agents.steps.polynomial import Polynomial, add_regrets, measure_regrets, weigh_regrets
 from bandit_agents.steps.scores import (
     Averages,
     Scores,

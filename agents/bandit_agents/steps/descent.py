@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.core import SCRATCH_ROWS, Domain, Geometry, PlayerView, draw_directions, project
-from bandit_envs.engine import kernel
+from bandit_envs.core.projections import SIMPLEX
+from bandit_envs.engine import column_minima, column_sums, copy_into, kernel
 
 
 class Iterate(NamedTuple):
@@ -29,6 +30,23 @@ def descend(iterate: Iterate, direction: Floats, alpha: float) -> None:
         for run in range(iterate.v.shape[1]):
             iterate.v[i, run] -= iterate.step[run] * direction[i, run]
     project(iterate.domain, alpha, iterate.v, iterate.scratch)
+
+
+@kernel
+def along_domain(domain: Geometry, gradient: Floats, g: Floats, level: Floats) -> None:
+    """g = the gradient, less its mean on the simplex, where no move can feel a shared level."""
+    copy_into(gradient, g)
+    if domain.kind != SIMPLEX:
+        return
+    dim, runs = g.shape
+    column_minima(g, level)  # first, since the mean of equal numbers may round to another
+    for i in range(dim):
+        for run in range(runs):
+            g[i, run] -= level[run]
+    column_sums(g, level)
+    for i in range(dim):
+        for run in range(runs):
+            g[i, run] -= level[run] / dim
 
 
 @kernel

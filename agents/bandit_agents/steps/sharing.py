@@ -6,7 +6,6 @@ from typing import ClassVar
 from bandit_agents.bound import Bound, best_eta, trade_off
 from bandit_agents.compiled import NEEDS_HORIZON, CompiledAgent, Kernels, reference
 from bandit_agents.steps.drawing import mix
-from bandit_agents.steps.tuning import scaled
 from bandit_agents.steps.weights import Weights
 from bandit_envs import checks
 from bandit_envs.engine import Stage, kernel, log
@@ -37,6 +36,10 @@ class Sharing(CompiledAgent):
         self.eta = checks.positive("eta", self.eta)
         self.alpha = checks.fraction("alpha", self.alpha)
 
+    def span(self, rules: Rules) -> float:
+        """The range of the numbers that it weighs."""
+        return rules.span
+
     def variance(self, rules: Rules) -> float:
         raise NotImplementedError
 
@@ -56,8 +59,8 @@ class Sharing(CompiledAgent):
 
     def scaled_rate(self, rules: Rules) -> float:
         """eta for losses in [0, 1]."""
-        if eta := scaled(self.eta, rules):
-            return eta
+        if self.eta is not None:
+            return self.eta * self.span(rules)
         if math.isinf(self.complexity(rules)):
             raise ValueError(
                 f"alpha={self.alpha} cannot follow {self.switches} switches. Leave it out."
@@ -68,9 +71,14 @@ class Sharing(CompiledAgent):
         alpha = self.shared(rules)
         return kernels.then(Stage(share, alpha, kernels.state)) if alpha > 1e-200 else kernels
 
-    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+    def scaled_bound(self, rules: Rules) -> float | None:
+        """The bound for losses in [0, 1], or None if alpha cannot follow the switches."""
         if math.isinf(self.complexity(rules)):
             return None
-        value = trade_off(self.complexity(rules), self.scaled_rate(rules), self.variance(rules))
-        confidence = 1 if self.kind == "mixture" else None
-        return Bound(rules.span * value, self.kind, "adaptive", confidence, self.switches)
+        return trade_off(self.complexity(rules), self.scaled_rate(rules), self.variance(rules))
+
+    def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        value = self.scaled_bound(rules)
+        if value is None:
+            return None
+        return Bound(rules.span * value, self.kind, switches=self.switches)
