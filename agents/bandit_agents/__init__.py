@@ -11,16 +11,20 @@ from bandit_agents.bandits.tsallis_inf import TsallisINF
 from bandit_agents.bandits.ucb1 import UCB1
 from bandit_agents.batched.agent import BatchAgent
 from bandit_agents.bound import Bound
+from bandit_agents.convex.ada_grad import AdaGrad
 from bandit_agents.convex.adaptive_bgd import AdaptiveBGD
 from bandit_agents.convex.barrier import HazanLevy, SCRiBLe
 from bandit_agents.convex.bgd import BGD
+from bandit_agents.convex.newton import OnlineNewtonStep
 from bandit_agents.convex.ogd import OGD
 from bandit_agents.convex.two_point_bgd import TwoPointBGD
 from bandit_agents.experts.ada_hedge import AdaHedge
 from bandit_agents.experts.eg import EG
 from bandit_agents.experts.fixed_share import FixedShare
 from bandit_agents.experts.leader import FollowTheLeader
+from bandit_agents.experts.ml_poly import MLPoly
 from bandit_agents.experts.perturbed_leader import FollowThePerturbedLeader
+from bandit_agents.experts.tracking_ml_poly import TrackingMLPoly
 from bandit_agents.feedback import Feedback
 from bandit_agents.jitted import agent as _jitted  # which tells `jit` about agents
 from bandit_agents.loading import load_agent
@@ -31,17 +35,20 @@ from bandit_envs.translation.errors import JitError
 from bandit_envs.translation.marking import jit
 
 __all__ = [
-    "AGENTS", "BGD", "EG", "EXP3", "EXP3IX", "EXP3P", "EXP3S", "OGD", "UCB1", "AdaHedge",
-    "AdaptiveBGD", "Agent", "BatchAgent", "Bound", "EpsilonGreedy", "Feedback", "FixedShare",
-    "FollowTheLeader", "FollowThePerturbedLeader", "HazanLevy", "JitError", "Rules", "SCRiBLe",
-    "ThompsonSampling", "TsallisINF", "TwoPointBGD", "Uniform", "as_policy", "jit", "load_agent",
+    "AGENTS", "BGD", "EG", "EXP3", "EXP3IX", "EXP3P", "EXP3S", "OGD", "UCB1", "AdaGrad",
+    "AdaHedge", "AdaptiveBGD", "Agent", "BatchAgent", "Bound", "EpsilonGreedy", "Feedback",
+    "FixedShare", "FollowTheLeader", "FollowThePerturbedLeader", "HazanLevy", "JitError", "MLPoly",
+    "OnlineNewtonStep", "Rules", "SCRiBLe", "ThompsonSampling", "TrackingMLPoly", "TsallisINF",
+    "TwoPointBGD", "Uniform", "as_policy", "jit", "load_agent",
 ]  # fmt: skip
 
 AGENTS: dict[str, type[Agent]] = {
     kind.__name__: kind
     for kind in (
-        *(EG, AdaHedge, FixedShare, FollowThePerturbedLeader, FollowTheLeader),
+        *(EG, AdaHedge, FixedShare, MLPoly, TrackingMLPoly),
+        *(FollowThePerturbedLeader, FollowTheLeader),
         *(EXP3, EXP3IX, EXP3P, EXP3S, TsallisINF, UCB1, ThompsonSampling, EpsilonGreedy),
-        *(OGD, BGD, AdaptiveBGD, TwoPointBGD, SCRiBLe, HazanLevy, Uniform),
+        *(OGD, AdaGrad, OnlineNewtonStep),
+        *(BGD, AdaptiveBGD, TwoPointBGD, SCRiBLe, HazanLevy, Uniform),
     )
 }

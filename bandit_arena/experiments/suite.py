@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from bandit_agents import AGENTS
-from bandit_agents.experts.eg import EG
+from bandit_agents.compiled import is_reference
+from bandit_agents.steps import Mixer
 from bandit_agents.uniform import Uniform
 from bandit_arena.experiments.compare import Agents, labelled
 from bandit_arena.experiments.homes import home_id, model_size
@@ -237,7 +238,7 @@ def fields_of(by_label: dict[str, Any], id: str | None) -> dict[str, dict[str, A
     for label, agent in by_label.items():
         if label != "Uniform" or len(by_label) == 1:
             fields[home_id(agent)][label] = agent
-        if type(agent) is EG:  # it has a second home, on the simplex
+        if isinstance(agent, Mixer) and is_reference(agent):  # it plays the simplex too
             fields["OnlineConvex-v0"][label] = agent
     return {one: field | {"Uniform": by_label["Uniform"]} for one, field in fields.items() if field}
 

@@ -13,7 +13,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from bandit_agents import AGENTS
 from bandit_arena.output.record import Record, Runs
 from bandit_arena.output.statistics import mean_interval
 from bandit_arena.output.tables import shown
@@ -25,12 +24,14 @@ COLOURS = (
     *("#882255", "#999933", "#44AA99", "#661100", "#AA4499", "#000000"),
 )
 GREY = "#777777"
-FAVOURITES = {name: i for i, name in enumerate(AGENTS)} | {
-    "EG": 2,
-    "FixedShare": 5,
-    "EXP3": 0,
-    "UCB1": 1,
-    "AdaHedge": 10,
+# Each agent's place in COLOURS. Agents that are often plotted together have different ones.
+FAVOURITES = {
+    **{"EG": 2, "AdaHedge": 10, "FixedShare": 5, "MLPoly": 6, "TrackingMLPoly": 1},
+    **{"FollowThePerturbedLeader": 3, "FollowTheLeader": 4},
+    **{"EXP3": 0, "EXP3IX": 6, "EXP3P": 7, "EXP3S": 8, "TsallisINF": 9},
+    **{"UCB1": 1, "ThompsonSampling": 11, "EpsilonGreedy": 12},
+    **{"OGD": 0, "AdaGrad": 7, "OnlineNewtonStep": 8},
+    **{"BGD": 1, "AdaptiveBGD": 2, "TwoPointBGD": 3, "SCRiBLe": 4, "HazanLevy": 5, "Uniform": 6},
 }
 NAMED_ARMS = 10
 

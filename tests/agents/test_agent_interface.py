@@ -65,6 +65,8 @@ def test_an_agent_plays_from_hand_written_rules_as_it_does_in_an_env(name):
     [
         "EG",
         "AdaHedge",
+        "MLPoly",
+        "TrackingMLPoly",
         "FollowTheLeader",
         "EXP3",
         "EXP3IX",

@@ -122,6 +122,7 @@ def test_bounds_hold_on_arms(adversary, n_arms, horizon):
     assert_bounds_hold(
         env, [ba.EG(), ba.EG(eta=3), ba.EG(anytime=True), ba.AdaHedge(), ba.FixedShare()], "mixture"
     )
+    assert_bounds_hold(env, [ba.MLPoly(tuning="paper")], "mixture")
     bandits = [
         ba.EXP3(),
         ba.EXP3(anytime=True, gamma=0.1),
@@ -140,6 +141,12 @@ def test_bounds_hold_in_convex_games(adversary, domain):
         ba.OGD(),
         ba.OGD(anytime=True),
         ba.EG(),
+        ba.AdaHedge(),
+        ba.FixedShare(),
+        ba.MLPoly(tuning="paper"),
+        ba.AdaGrad(),
+        ba.AdaGrad(eta=0.05),
+        ba.OnlineNewtonStep(),
         ba.BGD(),
         ba.BGD(tuning="fkm1"),
         ba.BGD(tuning="fkm2"),
@@ -168,6 +175,13 @@ BALL = Rules(domain=Ball(5), horizon=10_000, lipschitz=0.5, smoothness=0)
         (ba.EXP3P(), ARMS, 5.15 * math.sqrt(100_000 * math.log(200))),
         (ba.FixedShare(switches=0), ARMS, math.sqrt(10_000 * math.log(10) / 2)),
         (ba.OGD(), replace(BALL, feedback="gradient"), 50),
+        (ba.MLPoly(tuning="paper"), ARMS, math.sqrt(10 * (1 + math.log(10_001)) * 10_001)),
+        (ba.AdaGrad(), replace(BALL, feedback="gradient"), 2 * math.sqrt(5) * 0.5 * 20_000**0.5),
+        (
+            ba.OnlineNewtonStep(),
+            replace(BALL, feedback="gradient", strong_convexity=0.125),
+            5 * (2 + 1) * 5 * math.log(10_000),
+        ),
         (ba.BGD(), BALL, 2 * 1000 * math.sqrt(5)),
         (ba.BGD(tuning="fkm1"), BALL, 3 * 10_000 ** (5 / 6) * 60 ** (1 / 3)),
         (ba.BGD(tuning="fkm2"), BALL, 2 * 1000 * math.sqrt(22.5)),
