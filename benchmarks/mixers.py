@@ -22,7 +22,7 @@ KINDS = (
     "all switch",
     "errors persist",
 )
-SEEDS = range(1000, 1100)
+SEEDS = range(1000, 1100)  # the agent's constants were chosen on seeds 0 to 299
 
 
 def synthetic(kind, seed):

@@ -80,7 +80,8 @@ class OnlineNewtonStep(CompiledAgent):
     delta A^-1 b in the norm of A, for beta = 1 and delta = 1/8 (as in the OLPS toolbox). It takes
     the gradients as they are, and its constants suit the loss -ln(w . x) alone.
 
-    A round usually costs O(n^2), and n may be at most 2,000.
+    A round costs O(n^2), and as much again for each coordinate that reaches or leaves a bound. The
+    limit on n is 2,000.
 
     Args:
         tuning: "theorem", or "portfolio" on the simplex.

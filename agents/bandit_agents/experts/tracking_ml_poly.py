@@ -161,7 +161,7 @@ class TrackingMLPoly(ScaleFreeMixer):
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         count = len(self.gammas)
-        prior = 0.5 ** np.arange(count)
+        prior = np.array([0.5**j for j in range(count)])
         master = Polynomial.fresh(count, view.runs)
         master.p.weights[:] = prior[:, None] / prior.sum()
         state = State(
