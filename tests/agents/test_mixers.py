@@ -137,11 +137,20 @@ def test_a_gradients_level_costs_no_digits_even_if_the_rules_declare_nothing(age
     np.testing.assert_array_equal(fed(agent, Simplex(4), gradients + 1e13), expected)
 
 
+@pytest.mark.parametrize("agent", POLYS, ids=str)
+def test_equal_gradients_leave_the_weights_equal_and_the_first_difference_decides(agent):
+    """Seven times a seventh of a number need not round to that number."""
+    ties = np.repeat(1e6 * FORECASTS[:50, :1], 7, axis=1)
+    points = fed(agent, Simplex(7), [*ties, -1e-12 * np.eye(7)[0]])
+    np.testing.assert_allclose(points[:-1], 1 / 7)
+    np.testing.assert_allclose(points[-1], np.eye(7)[0], atol=1e-15)
+
+
 @pytest.mark.parametrize("copies", [1, 3, 7])
 def test_leaders_that_never_lose_keep_their_weight_after_their_regret_has_faded(copies):
     """With gamma = 1/2 it falls below rounding in 53 rounds, and to 0 in about 1,100."""
-    table = np.random.default_rng(1).random((1500, 1)) + np.r_[[0.0] * copies, 0.3]
-    seen = weights(ba.TrackingMLPoly(gammas=[0.5]), Table(table), EXPERTS)
+    table = np.random.default_rng(1).uniform(0, 0.7, (1500, 1)) + np.r_[[0.0] * copies, 0.3]
+    seen = weights(ba.TrackingMLPoly(gammas=[0.5]), Table(table, (0, 1)), EXPERTS)
     np.testing.assert_allclose(seen[:, :-1], 1 / copies)
 
 
