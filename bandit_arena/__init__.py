@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from bandit_arena.experiments.check import AgentCheckError as AgentCheckError
     from bandit_arena.experiments.check import check_agent as check_agent
     from bandit_arena.experiments.compare import compare as compare
+    from bandit_arena.experiments.replay import replay as replay
     from bandit_arena.experiments.search.worst_case import find_worst_case as find_worst_case
     from bandit_arena.experiments.suite import bench as bench
     from bandit_arena.experiments.sweep import sweep as sweep
@@ -19,6 +20,7 @@ else:
         {
             "experiments.check": ["AgentCheckError", "check_agent"],
             "experiments.compare": ["compare"],
+            "experiments.replay": ["replay"],
             "output.results": ["Results"],
             "experiments.suite": ["bench"],
             "experiments.sweep": ["sweep"],

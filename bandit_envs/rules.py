@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from bandit_envs import checks
 from bandit_envs.core import ActionSet, Arms, Domain, Points
 from bandit_envs.feedback.base import MODELS, FeedbackModel
@@ -29,6 +31,8 @@ class Rules:
         strong_convexity: sigma, the least curvature of a loss.
         smoothness: beta, the greatest curvature of a loss; 0 for linear losses.
         exp_concavity: a, for which exp(-a f) is concave for every loss f.
+        square_loss: Whether every convex loss has the form c (z . w - y)^2.
+        awake: If experts sit some rounds out, (T, K) booleans that say who is awake in each.
         model: The `FeedbackModel` that `feedback` names. Give one only if it has options.
     """
 
@@ -43,6 +47,8 @@ class Rules:
     strong_convexity: float | None = None
     smoothness: float | None = None
     exp_concavity: float | None = None
+    square_loss: bool = False
+    awake: Any = field(default=None, repr=False, compare=False)
     model: FeedbackModel = field(default=None, repr=False)  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
@@ -60,6 +66,22 @@ class Rules:
         curvatures = "strong_convexity", "smoothness", "exp_concavity"
         for name in ("lipschitz", "gradient_spread", *curvatures):
             self._tidy(name, checks.real, 0)
+        checks.flag("square_loss", self.square_loss)
+        if self.awake is not None:
+            object.__setattr__(self, "awake", self._checked_awake())
+
+    def _checked_awake(self) -> Any:
+        if self.feedback not in ("full", "gradient"):
+            raise ValueError(
+                f"With experts asleep, a player must see the losses of all who are awake, and "
+                f"{self.id} hides some. Use ExpertAdvice-v0 or OnlineConvex-v0."
+            )
+        awake = np.array(self.awake, bool)
+        if awake.shape[1:] != (self.size,) or len(awake) < (self.horizon or 1):
+            raise ValueError(f"awake needs a row of {self.size} for each round, not {awake.shape}.")
+        if not awake.any(1).all():
+            raise ValueError(f"Nobody is awake in round {awake.any(1).argmin()}. Leave it out.")
+        return awake
 
     def _tidy(self, name: str, check: Any, *limits: int) -> None:
         if getattr(self, name) is not None:

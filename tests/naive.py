@@ -117,6 +117,26 @@ def ml_poly(k, horizon, key, largest=0.0, gamma=1.0):
         largest = max(largest, max(r**2))
 
 
+def tracking_square_loss(forecasts, outcomes, gammas=(1, 0.99, 0.95, 0.8, 0.5)):
+    """The weights in each round, where each copy is given the gradient at its own point."""
+    copies = [ml_poly(forecasts.shape[1], None, None, gamma=gamma) for gamma in gammas]
+    points = np.array([next(copy) for copy in copies])
+    regrets, squares, largest = np.zeros(len(gammas)), np.zeros(len(gammas)), 0.0
+    for z, y in zip(forecasts, outcomes, strict=True):
+        q = poly_weights(regrets + math.sqrt(largest) / 2, squares, largest)
+        q = q / 2.0 ** np.arange(len(q))
+        q /= q.sum()
+        yield q @ points
+        own = points @ z
+        if np.ptp(own) > 1e-8 * np.ptp(z):
+            r = 2 * (q @ own - y) * (q @ own - own)
+            regrets += r
+            squares += r**2
+            largest = max(largest, max(r**2))
+        gradients = 2 * (own - y)[:, None] * z
+        points = np.array([copy.send((0, g)) for copy, g in zip(copies, gradients, strict=True)])
+
+
 def tracking_ml_poly(k, horizon, key, gammas=(1, 0.99, 0.95, 0.8, 0.5)):
     copies = [ml_poly(k, horizon, key, gamma=gamma) for gamma in gammas]
     points = np.array([next(copy) for copy in copies])

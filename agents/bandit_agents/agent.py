@@ -8,8 +8,9 @@ import numpy as np
 from bandit_agents.bound import Bound
 from bandit_agents.feedback import Feedback, Translator
 from bandit_agents.options import label_of, options_given
+from bandit_agents.sleeping import Waker
 from bandit_envs import checks
-from bandit_envs.arrays import Keys
+from bandit_envs.arrays import Keys, as_numpy
 from bandit_envs.engine import Stream, seed_keys, stream
 from bandit_envs.envs.single import game_of
 from bandit_envs.feedback.base import MODELS
@@ -47,6 +48,7 @@ class Agent:
     rng: np.random.Generator
     _episode_keys: Keys | None = None
     _arguments: tuple[tuple[Any, ...], dict[str, Any]]
+    _waker: Waker | None = None  # where experts are sometimes asleep
     _awaited: Any = None  # the latest action, until its update comes
     _passed_over = 0  # how many actions were followed by another, with no update between
 
@@ -98,6 +100,9 @@ class Agent:
         else:
             self._episode_keys = seed_keys([seed])
         self._begin(rules, self._episode_keys)
+        self._waker = None
+        if rules.awake is not None and not rules.convex:  # on the simplex the game sees to it
+            self._waker = Waker(rules, stream(self._episode_keys, Stream.AGENT))
         self._awaited = None
         self._passed_over = 0
         self._note_wrappers(env)
@@ -128,6 +133,8 @@ class Agent:
         return self._await(translator.actions.checked(self.choose()))
 
     def _await(self, action: Any) -> Any:
+        if self._waker is not None:
+            action = self._waker.awake_arm(action, probabilities_of(self))
         if self._awaited is not None:
             self._passed_over += 1
         self._awaited = action
@@ -146,7 +153,11 @@ class Agent:
         feedback = self._translator.feedback_from(action, reward, observation, revealed)
         if self._passed_over:
             self._refuse_late_update(action)
-        return feedback
+        if self._waker is None:
+            return feedback
+        if self._waker.played is None:  # an update with no act
+            self._waker.awake_arm(feedback.action, probabilities_of(self))
+        return self._waker.as_seen(feedback)
 
     def _refuse_late_update(self, action: Any) -> None:
         if self._awaited is None or not np.allclose(action, self._awaited, rtol=1e-6, atol=0):
@@ -165,6 +176,13 @@ class Agent:
 
     def __repr__(self) -> str:
         return label_of(self)
+
+
+def probabilities_of(agent: Agent) -> Any:
+    """The distribution that an agent offers, or None. For a batch, with a row for each run."""
+    offered = getattr(agent, "probabilities", None)
+    offered = offered() if callable(offered) else offered
+    return None if offered is None else as_numpy(offered)
 
 
 def reset_apart(agent: Agent, env: Any, seed: int) -> None:

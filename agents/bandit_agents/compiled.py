@@ -83,6 +83,13 @@ class CompiledAgent(Agent):
         """The bound in a game that the agent can play."""
         return None
 
+    def cells(self, rules: Rules) -> int:
+        """Roughly how many numbers a run works on in each round."""
+        return rules.size
+
+    def is_randomised(self, rules: Rules) -> bool:
+        return self.randomised
+
     def regret_bound(self, rules: Rules) -> Bound | None:
         try:
             rules = self.check_game(rules)
@@ -180,7 +187,8 @@ class CompiledAgent(Agent):
 
     def has_drawn(self) -> bool:
         """Whether it has played at random in this episode."""
-        return self.randomised and self._episode_keys is not None and bool(self._chosen or self._t)
+        has_played = self._episode_keys is not None and bool(self._chosen or self._t)
+        return has_played and self.is_randomised(self.rules)
 
     def _check_arm(self, arm: int) -> None:
         """Raise if the agent cannot learn from an arm that it did not choose itself."""

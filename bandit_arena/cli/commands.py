@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that --help is instant."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -34,7 +35,7 @@ def demo(out: o.Out = None) -> None:
 
 @app.command()
 def run(
-    id: o.Id = "AdversarialBandit-v0",
+    id: o.Id = None,
     agents: o.Agents = None,
     seeds: o.Seeds = 100,
     kind: o.Kind = "realised",
@@ -55,21 +56,27 @@ def run(
 ) -> None:
     """Compare agents on one game: print the table, and write the plot, a CSV and a report."""
     given = dict(locals())
-    from bandit_arena.cli import output, parsing
+    from bandit_arena.cli import output
+    from bandit_arena.cli.game import parse_game
     from bandit_arena.experiments.compare import compare
 
-    env = parsing.parse_game(given)
-    players = parsing.parse_agents(agents) if agents else parsing.default_agents(env)
+    game = parse_game(given)
     with output.folder_for("run", out) as folder:
-        results = compare(players, env, out=folder, **work(given))
-        text = output.results_text(results, env.unwrapped.adversary)
-        finished = output.conclude(results.report, [results], folder, text)
+        results = compare(game.players, game.env, out=folder, **work(given))
+        report: Callable[[Path], Path] = results.report
+        text = game.preamble + output.results_text(results, game.env.unwrapped.adversary)
+        if results.data:
+            from bandit_arena.cli.answers import answers_for
+
+            report, answers = answers_for(results, game)
+            text += answers
+        finished = output.conclude(report, [results], folder, text)
     raise typer.Exit(0 if finished else 1)
 
 
 @app.command()
 def sweep(
-    id: o.Id = "AdversarialBandit-v0",
+    id: o.Id = None,
     over: Annotated[
         str,
         o.option("horizon, n_arms, dim, a hyper-parameter such as eta, or such as adversary.gap."),
@@ -96,15 +103,16 @@ def sweep(
     """Vary one parameter: the log-log plot, and the exponent at which regret grows."""
     given = dict(locals())
     from bandit_arena.cli import output, parsing
+    from bandit_arena.cli.game import parse_game
     from bandit_arena.experiments import sweep as sweeping
 
-    env = parsing.parse_game(given)
+    env, players, preamble = parse_game(given)
     points = [parsing.literal(text.strip()) for text in at.split(",")]
-    players = parsing.parse_agents(agents) if agents else parsing.default_agents(env)
     parameter = "n_arms" if over == "arms" else over
     with output.folder_for("sweep", out) as folder:
         swept = sweeping.sweep(players, env, parameter, points, out=folder, **work(given))
-        finished = output.conclude(swept.report, swept.results.values(), folder, str(swept))
+        text = preamble + str(swept)
+        finished = output.conclude(swept.report, swept.results.values(), folder, text)
     raise typer.Exit(0 if finished else 1)
 
 

@@ -15,7 +15,10 @@ GAME = "The game"
 DATA = "Your own data"
 WORK = "The work"
 
-Id = Annotated[str, typer.Argument(help="The game, such as AdversarialBandit-v0.")]
+Id = Annotated[
+    str | None,
+    typer.Argument(help="The game. By default AdversarialBandit-v0, or the one that suits --data."),
+]
 OneAgent = Annotated[str, typer.Argument(help=f"The agent: {AGENT_FORMS}.")]
 Agents = Annotated[
     list[str] | None, option(f"Repeat for each agent: {AGENT_FORMS}.", "--agent", "--agents", "-a")
@@ -37,21 +40,23 @@ Data = Annotated[Path | None, option("A file to play in place of an adversary.",
 DataKind = Annotated[
     str | None,
     option(
-        "table, portfolio, forecasts or supervised. By default a table on arms and a portfolio "
-        "in a convex game, or forecasts if there is an outcome.",
+        "table, portfolio, forecasts or supervised. By default forecasts if there is an outcome; "
+        "a portfolio in a convex game, or if the cells are price relatives; and else a table.",
         "--as",
         panel=DATA,
     ),
 ]
 Values = Annotated[
     str | None,
-    option("What the cells hold: losses or rewards; relatives, prices or returns.", panel=DATA),
+    option(
+        "What the cells hold: losses or rewards; relatives, prices, returns or percent.", panel=DATA
+    ),
 ]
 Outcome = Annotated[str | None, option("The column with the outcome or the labels.", panel=DATA)]
 Read = Annotated[
     list[str] | None,
     option(
-        "Any other option of the data, such as ignore=day or loss=absolute. Repeat for each.",
+        "Any other option of the data, such as missing=drop or rows=0:100. Repeat for each.",
         metavar="NAME=VALUE",
         panel=DATA,
     ),

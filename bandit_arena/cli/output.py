@@ -8,7 +8,6 @@ import sys
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from bandit_arena.output import tables
@@ -16,7 +15,6 @@ from bandit_arena.output.record import reuse_of
 from bandit_arena.output.results import Results
 from bandit_envs.adversaries.base import Adversary
 from bandit_envs.adversaries.recorded.base import Recorded
-from bandit_envs.adversaries.recorded.portfolio import Portfolio
 from bandit_envs.text import inert
 
 HOME = Path("bandit-results")
@@ -74,25 +72,19 @@ def table_text(table: pd.DataFrame, title: str) -> str:
 
 def results_text(results: Results, adversary: Adversary) -> str:
     table = results.summary().drop(columns=["kind", "seeds", "comparator_gap"])
-    if isinstance(adversary, Portfolio):  # the geometric mean over the seeds
-        table.insert(5, "wealth", wealth_from(table["total_loss"].to_numpy()))
     title = f"{results.title}\n{results.measure}: mean of {len(results.seeds)} seeds"
     lines = [table_text(table.reset_index(), f"{title}, and 95% interval")]
     runs = next(iter(results.runs.values()))
-    if isinstance(adversary, Recorded) and runs.comparator:  # then every seed has the same one
-        best = runs.total_loss[0] - runs.curves[0, -1]
+    if isinstance(adversary, Recorded) and runs.comparator:
+        if adversary.has_sleepers:
+            lines.append("\nRegret is against each expert on the rounds when it was awake.")
+            return "\n".join([*lines, *reuse_of([results])])
+        best = runs.total_loss[0] - runs.curves[0, -1]  # every seed has the same comparator
         total = f"Its total loss is {best:.9g}"
-        if isinstance(adversary, Portfolio):
-            total += f" (wealth {wealth_from(np.array(best)):.6g})"
         if runs.gap[0]:
             total += f", with a proved gap of {runs.gap[0]:.1e}"
         lines += [f"\nBest in hindsight: {inert(runs.comparator)}", f"{total}."]
     return "\n".join([*lines, *reuse_of([results])])
-
-
-def wealth_from(total_loss: np.ndarray) -> np.ndarray:
-    with np.errstate(over="ignore"):  # it shows as inf, beside the loss
-        return np.asarray(np.exp(-total_loss))
 
 
 def conclude(

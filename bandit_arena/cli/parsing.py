@@ -17,15 +17,12 @@ import gymnasium
 
 from bandit_agents import AGENTS
 from bandit_agents.agent import Agent
-from bandit_agents.uniform import Uniform
 from bandit_arena.experiments.compare import own_label
-from bandit_arena.experiments.homes import accepts
 from bandit_arena.runner.blame import described, users_line
 from bandit_arena.runner.guarding import exits_caught
 from bandit_arena.runner.players.models.trained import Trained
 from bandit_envs import checks
-from bandit_envs.adversaries import DATA, Adversary, BatchAdversary, Custom
-from bandit_envs.core import Points
+from bandit_envs.adversaries import Adversary, BatchAdversary, Custom
 from bandit_envs.inspection.options import constructor_defaults
 from bandit_envs.registry import GAMES
 
@@ -157,12 +154,6 @@ def parse_agents(texts: list[str]) -> dict[str, Any]:
     return {label: agent for label, (_, agent) in zip(labels, pairs, strict=True)}
 
 
-def default_agents(env: Any) -> list[Any]:
-    """The id's reference agent, with EG if it can play, and Uniform as the yardstick."""
-    names = dict.fromkeys([env.unwrapped.game_spec.game_type.reference_agent, "EG"])
-    return [*(agent for name in names if accepts(agent := AGENTS[name](), env)), Uniform()]
-
-
 def parse_spec(text: str | None) -> Any:
     """An adversary or a domain."""
     if text is None:
@@ -194,42 +185,6 @@ def users_spec(name: str, options: dict[str, Any]) -> Any:
         return Custom(found, **options)
 
 
-def read_data(
-    id: str,
-    path: Path,
-    kind: str | None,
-    values: str | None,
-    outcome: str | None,
-    settings: list[str],
-) -> Any:
-    convex = GAMES[id].actions == Points.name
-    usual = "portfolio" if convex or values in ("relatives", "prices", "returns") else "table"
-    usual = "forecasts" if outcome else "table" if values in ("losses", "rewards") else usual
-    kind = checks.one_of("kind of data", kind or usual, DATA)
-    options: dict[str, Any] = {} if values is None else {"values": values}
-    for setting in settings:
-        name, equals, text = setting.partition("=")
-        if not equals:
-            raise ValueError(f"--read takes NAME=VALUE, such as ignore=day, but got {setting!r}.")
-        name = name.strip().replace("-", "_")
-        value = literal(text)
-        if name in ("columns", "ignore", "names") and isinstance(value, str):
-            value = [part.strip() for part in value.strip("[]").split(",")]
-        options[name] = value
-    if (kind in ("forecasts", "supervised")) != (outcome is not None):
-        raise ValueError("--outcome COLUMN goes with forecasts and supervised data, which need it.")
-    try:
-        return DATA[kind].read(
-            path,
-            *([literal(outcome) if outcome.lstrip("-").isdigit() else outcome] if outcome else []),
-            **options,
-        )
-    except ValueError as error:
-        if "=" in str(error):
-            error.add_note("On the command line, pass such an option as --read NAME=VALUE.")
-        raise
-
-
 def parse_id(text: str) -> str:
     return checks.one_of("id", text.removeprefix("bandit_envs:"), GAMES)
 
@@ -241,25 +196,6 @@ def make_env(id: str, adversary: Any, domain: str | None, **sizes: int | None) -
     )
 
 
-def parse_game(given: dict[str, Any]) -> Any:
-    """The env that a command's options describe."""
-    id = parse_id(given["id"])
-    adversary = parse_spec(given.get("adversary"))
-    about_data = [given.get(name) for name in ("data_kind", "values", "outcome", "read")]
-    if given.get("data"):
-        if adversary:
-            raise ValueError("Give --adversary or --data, not both.")
-        kind, values, outcome, read = about_data
-        adversary = read_data(id, given["data"], kind, values, outcome, read or [])
-    elif any(about_data):
-        raise ValueError(
-            "--as, --values, --outcome and --read describe a file. Pass one with --data."
-        )
-    return make_env(
-        id,
-        adversary,
-        given["domain"],
-        n_arms=given["arms"],
-        dim=given["dim"],
-        horizon=given["horizon"],
-    )
+def sized_env(id: str, adversary: Any, given: dict[str, Any]) -> Any:
+    sizes = {"n_arms": given["arms"], "dim": given["dim"], "horizon": given["horizon"]}
+    return make_env(id, adversary, given["domain"], **sizes)

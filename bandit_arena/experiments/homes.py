@@ -20,12 +20,11 @@ def home_id(agent: Any) -> str:
     if isinstance(agent, Trained):
         return next((id for id in GAMES if model_size(agent, id)), "AdversarialBandit-v0")
     ids = [id for id, game in GAMES.items() if game.feedback == agent.needs] or [id_for(False)]
-    return max(ids, key=lambda id: progress(agent, id))
+    return max(ids, key=lambda id: progress(agent, gymnasium.make(id)))
 
 
-def progress(agent: Any, id: str) -> int:
+def progress(agent: Any, env: Any) -> int:
     """How many of reset and the first act succeed. An agent for other games can fail in any way."""
-    env = gymnasium.make(id)
     done = 0
     with contextlib.suppress(Exception), isolated(Snapshot([agent]), seed=0) as own:
         (player,) = own.roots
@@ -34,6 +33,16 @@ def progress(agent: Any, id: str) -> int:
         player.act(env.reset(seed=0)[0])
         done = 2
     return done
+
+
+def can_play(agent: Any, env: Any) -> bool:
+    if not isinstance(agent, Trained):
+        return progress(agent, env) == 2
+    try:
+        agent.fitted(ScoredGame(env, RegretKind()))
+    except ValueError:
+        return False
+    return True
 
 
 def model_size(agent: Any, id: str) -> int | None:

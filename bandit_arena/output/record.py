@@ -77,6 +77,7 @@ class Record:
         failures: The `Failure` of each agent that has no results, by label.
         game: The id, its keywords, and the names of the arms or coordinates.
         versions: The software that made the results.
+        data: What was read, if the game is played on data.
         command: The command line that made them, if one did.
         reused: How many runs were taken from the folder `out`, rather than played again.
         played_in: That folder.
@@ -90,6 +91,7 @@ class Record:
     failures: dict[str, Failure]
     game: dict[str, Any]
     versions: dict[str, str] = dataclasses.field(default_factory=lambda: dict(installed_versions()))
+    data: str = ""
     command: str = ""
     reused: int = 0
     played_in: Path | None = None
@@ -169,7 +171,7 @@ class Record:
             "format": FORMAT,
             **{
                 name: getattr(self, name)
-                for name in ("title", "seeds", "game", "versions", "command")
+                for name in ("title", "seeds", "game", "versions", "data", "command")
             },
             "kind": dataclasses.asdict(self.kind),
             "failures": [dataclasses.asdict(failure) for failure in self.failures.values()],

@@ -16,12 +16,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bandit_arena.output import plots, tables
+from bandit_arena.output import plots, tables, weights
 from bandit_arena.output.record import Record
 from bandit_arena.output.writing import write_atomically
 from bandit_envs.text import inert
 
 FIGURES = ("regret", "spread", "probabilities")
+REPLAYED = ("rounds", "weights")
 SUFFIXES = (".html", ".csv", ".md", ".tex", ".png", ".pdf", ".svg")
 SERIAL_SECTIONS = 4  # with more, drawing repays starting other processes
 
@@ -33,6 +34,7 @@ def write_report(
     exports: dict[str, pd.DataFrame],
     overview: dict[str, pd.DataFrame] | None = None,
     headline: Callable[[Axes], Any] | None = None,
+    replays: Mapping[str, pd.DataFrame] | None = None,
 ) -> Path:
     """Write everything about `sections`, which are named by their game, and return the page.
 
@@ -40,13 +42,16 @@ def write_report(
         exports: The tables to write, by file name. One is the "summary".
         overview: Tables for the top of the page, by heading.
         headline: Draws a figure for the top of the page. The sections then go without figures.
+        replays: Single runs by agent, to write round by round and to draw.
     """
     stems = {
         name: re.sub(r"[^\w.]+", "-", name).strip("-") + "-" if name else "" for name in sections
     }
     refuse_to_lose(folder, {f"{stems[name]}results.npz": one for name, one in sections.items()})
     drawings = [stem + name for stem in stems.values() for name in FIGURES]
-    refuse_to_overwrite(folder, {"report", "sweep", *exports, *drawings})
+    refuse_to_overwrite(
+        folder, {"report", "sweep", *exports, *drawings, *(REPLAYED if replays else ())}
+    )
     for name, results in sections.items():  # first, so that no fault in drawing can lose them
         results.save(folder / f"{stems[name]}results.npz")
     for name, table in exports.items():
@@ -72,13 +77,15 @@ def write_report(
         figure = new_figure()
         headline(figure.subplots())
         top = write_figure(folder / "sweep", figure)
+    first = next(iter(sections.values()))
+    if replays:
+        parts[0]["figures"] = [*write_replays(folder, first, replays), *drawn[0]]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("bandit_arena", "output"), autoescape=True
     )
     environment.globals.update(
         cells=tables.cells, numeric=tables.numeric, tidy=tables.without_blanks
     )
-    first = next(iter(sections.values()))
     page = environment.get_template("report.html.jinja").render(
         title=title,
         overview=overview or {},
@@ -176,6 +183,21 @@ def write_figures(results: Record, prefix: str) -> list[tuple[str, str]]:
         (caption, write_figure(Path(prefix + stem), figure))
         for stem, caption, figure in figures(results)
     ]
+
+
+def write_replays(
+    folder: Path, results: Record, replays: Mapping[str, pd.DataFrame]
+) -> list[tuple[str, str]]:
+    write_atomically(folder / "rounds.csv", weights.rounds_csv(replays))
+    weighted = {label: table for label, table in replays.items() if table.attrs["weights"]}
+    if not weighted:
+        return []
+    figure = new_figure(height=max(1 + 1.7 * len(weighted), 3.2))
+    domain = results.game["keywords"].get("domain", {"name": "simplex"})
+    stacked = domain["name"] == "simplex" and not results.game["id"].startswith("TwoPoint")
+    weights.plot_weights(weighted, stacked, figure)
+    caption = f"The weights over time, on seed {results.seeds[0]}. rounds.csv has the numbers"
+    return [(caption, write_figure(folder / "weights", figure))]
 
 
 def write_figure(stem: Path, figure: Figure) -> str:

@@ -69,14 +69,23 @@ def to_text(table: pd.DataFrame) -> str:
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    """In full precision. An apostrophe keeps a spreadsheet from running text as a formula."""
+    """In full precision."""
+    return with_text_kept(table).to_csv(index=False, lineterminator="\n")
+
+
+def with_text_kept(table: pd.DataFrame) -> pd.DataFrame:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
 
     def as_text(value: Any) -> Any:
         if not isinstance(value, str):
             return value
         return f"'{inert(value)}" if re.match(r"\s*[=+\-@]", value) else inert(value)
 
-    return table.map(as_text).rename(columns=as_text).to_csv(index=False, lineterminator="\n")
+    kept = table.copy(deep=False)
+    for name, is_numeric in zip(table, numeric(table), strict=True):
+        if not is_numeric:
+            kept[name] = table[name].map(as_text)
+    return kept.rename(columns=as_text)
 
 
 def to_markdown(table: pd.DataFrame) -> str:

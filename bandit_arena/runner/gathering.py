@@ -71,6 +71,7 @@ def gather(job: Job, scored: ScoredGame, bounds: dict[Player, Bound | None]) -> 
     results = Results(
         scored.title(), scored.kind, job.seeds, scored.checkpoints, {}, {}, scored.facts()
     )
+    results.data = getattr(scored.spec.adversary, "account", "")
     results.played_in = job.store.folder.resolve() if job.store else None
     for player in job.players:
         if player.scored is not scored:

@@ -1,36 +1,59 @@
-"""Turns an array, a DataFrame or a file into named columns of finite numbers."""
+"""Turns an array, a DataFrame or a file into named columns of numbers."""
 
+import contextlib
+import dataclasses
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bandit_envs import checks
-from bandit_envs.data.sources import Numbers, Reading, from_array
+from bandit_envs.data import doubts
+from bandit_envs.data.files import open_file
+from bandit_envs.data.numbers import Numbers, from_array
+from bandit_envs.data.reading import Request
 
 
-def load(source: Any, **options: Any) -> Numbers:
-    reading = checks.construct(Reading, options)
-    if isinstance(source, str | os.PathLike):
-        from bandit_envs.data.files import read_file  # pandas is slow to import
-
-        table = read_file(Path(source).expanduser(), reading)
-    elif hasattr(source, "columns"):
-        from bandit_envs.data.frames import from_frame
-
-        table = from_frame(source, reading)
-    else:
-        table = from_array(source, reading)
-    table.refuse(
-        ~(np.abs(table.values) <= checks.LARGEST),
-        "but every cell needs a finite number. Fill it in, or drop the column with ignore=[...].",
-    )
-    if reading.names is None:
-        return table
-    if len(reading.names) != table.values.shape[1]:
-        raise ValueError(
-            f"There are {table.values.shape[1]} columns but {len(reading.names)} names."
+def load(source: Any, request: Request) -> Numbers:
+    """The numbers, each finite or else NaN for a gap."""
+    is_file = isinstance(source, str | os.PathLike)
+    name = Path(source).name if is_file else ""
+    try:
+        table = numbers_in(
+            open_file(Path(source).expanduser(), request) if is_file else source, request
         )
-    return replace(table, names=tuple(map(str, reading.names)))
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}" if name else str(error)) from error.__cause__
+    table = dataclasses.replace(table, source=name)
+    values = table.values
+    for code in request.missing_codes:
+        with contextlib.suppress(ValueError):  # a word, which never was a number
+            values[values == float(code)] = np.nan
+    if max(map(abs, table.range)) > checks.LARGEST:
+        table.refuse(
+            np.abs(values) > checks.LARGEST,
+            "but every cell needs a finite number. Mend it, or if it stands for no value, name it "
+            "in missing_codes=[...].",
+        )
+    if request.check and not table.bare:
+        doubts.refuse_summary_row(table)
+        doubts.refuse_codes(table, request)
+    if request.names is None:
+        return table
+    if len(request.names) != values.shape[1]:
+        raise table.error(f"There are {values.shape[1]} columns but {len(request.names)} names.")
+    return dataclasses.replace(table, names=tuple(map(str, request.names)))
+
+
+def numbers_in(source: Any, request: Request) -> Numbers:
+    if not hasattr(source, "columns") and request.long is None:
+        return from_array(source, request)
+    import pandas as pd  # which is slow to import
+
+    from bandit_envs.data.grids import from_grid
+    from bandit_envs.data.grids.grid import Grid, from_frame
+
+    if not isinstance(source, Grid):
+        source = from_frame(source if hasattr(source, "columns") else pd.DataFrame(source), request)
+    return from_grid(source, request)

@@ -14,6 +14,7 @@ from bandit_envs.regret.books import Books, Floor, Mixture
 from bandit_envs.regret.hindsight import CURVE_POINTS, Best, Comparator, RunningTotal, allowed_gap
 from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.regret.points import account_for_points
+from bandit_envs.regret.waking import account_for_sleepers
 
 SLOW_CURVE_POINTS = 10  # where each point of each run's curve needs its own solve in Python
 # For each action set: the stages that charge the player, and what finds the best in hindsight.
@@ -52,7 +53,10 @@ class Ledger:
         self.floor = Floor.empty(game.runs)
         least = RunningTotal.empty(game.runs, self.stride)
         books = Books(game, kind, self.mixture, self.floor, self.paid, least)
-        charge, self.hindsight = ACCOUNTS[type(rules.actions)](books, row)
+        account = ACCOUNTS[type(rules.actions)]
+        if rules.awake is not None and kind.name != "dynamic":  # which has no one rival to sleep
+            account = account_for_sleepers
+        charge, self.hindsight = account(books, row)
         expect = game.adversary.expect if kind.name == "pseudo" else ()
         self.stages = [*expect, *charge, self.paid.stage(), *self.hindsight.stages]
 

@@ -84,7 +84,6 @@ def test_tracking_costs_little_on_steady_experts_and_gains_on_changing_ones(id, 
             ba.MLPoly(tuning="paper"),
             partial(naive.on_simplex, rule=partial(naive.ml_poly, largest=1.0)),
         ),
-        (ba.TrackingMLPoly(), partial(naive.on_simplex, rule=naive.tracking_ml_poly)),
         (ba.AdaHedge(), partial(naive.on_simplex, rule=naive.ada_hedge)),
         (ba.FixedShare(), partial(naive.on_simplex, rule=naive.fixed_share)),
         (ba.AdaGrad(), naive.ada_grad),
@@ -100,6 +99,18 @@ def test_an_agent_follows_its_maths_on_forecasts(agent, rule):
     for action, observation, *_ in steps(agent, env):
         np.testing.assert_allclose(action, point, atol=1e-8)
         point = expected.send(observation[len(action) : -1])
+
+
+def test_tracking_gives_each_copy_its_own_gradient_of_a_square_and_else_the_one_revealed():
+    expected = list(naive.tracking_square_loss(FORECASTS, TRUTH))
+    squared = weights(ba.TrackingMLPoly(), Forecasts(FORECASTS, TRUTH, scale=3))
+    np.testing.assert_allclose(squared, expected, atol=1e-8)
+    env = gym.make(GRADIENT, adversary=Forecasts(FORECASTS, TRUTH, "absolute"), horizon=150)
+    rule = naive.on_simplex(env.unwrapped.rules, None, rule=naive.tracking_ml_poly)
+    point = next(rule)
+    for action, observation, *_ in steps(ba.TrackingMLPoly(), env):
+        np.testing.assert_allclose(action, point, atol=1e-8)
+        point = rule.send(observation[len(action) : -1])
 
 
 @pytest.mark.parametrize(("factor", "shift"), [(1, 1e6), (1e-9, 0), (1e9, 0), (-3, 50)])

@@ -48,6 +48,12 @@ SAME = {
     "months": with_column(["month", "Nov-23", "Dec-23", "Jan-24"]),
     "quarters": with_column(["when", "2023Q4", "2024Q1", "2024Q2"]),
     "fractional timestamps": with_column(["timestamp", 1700000000.5, 1700000001.25, 1700000002.5]),
+    "R's write.table": '"Zürich" "São Paulo" "c"\n'
+    '"1" 0.5 1200.25 -3\n"2" 0.125 7.5 2e-5\n"3" 1 0 4.75\n',
+    "units": CLEAN.replace("\n", "\nMW,MW,MW\n", 1),
+    "footer": CLEAN + "\nSource: the census, 2nd edition\n",
+    "weeks": with_column(["week", "2023-W52", "2024-W01", "2024-W02"]),
+    "dates as digits": with_column(["Datum", "20240130", "20240131", "20240201"]),
     "comment": "# one, two, three\n" + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n,,\n\n"),
     "trailing commas": CLEAN.replace("\n", ",\n"),
@@ -106,7 +112,7 @@ DOUBTS = [
     ),
     (CLEAN.replace("7.5", "inf"), "row 3, column 'São Paulo' has inf", None, None),
     (CLEAN.replace("0.5,1200.25,-3", "0.5"), "row 2, column 'São Paulo' is empty", None, None),
-    (CLEAN.replace("4.75", "4,75"), "row 2, column '' is empty", None, None),
+    (CLEAN.replace("4.75", "4,75"), "row 4 has a number in column 3", None, None),
     (
         "0.5,1\n0.1,0.2,0.3\n0.4,0.5,0.6\n",
         "row 1 has fewer cells",
@@ -172,7 +178,7 @@ DOUBTS = [
     ("0,5\n0,25\n", "one number or two", {"decimal": ","}, [[0.5], [0.25]]),
     ("a,b\n0.1,1\n0.2,3\n0.6,2\n0.3,2\n", "row 5 is the mean", None, None),
     ("a,a\n0.1,0.2\n", "have the name 'a'", None, None),
-    (with_column(["trial", "first", "second", "Total"]), "row 2, column 'trial'", None, None),
+    ('a,notes\n1,"open\n2,\n', "row 2 opens a quote", None, None),
     ("a,b\n", "no rows", None, None),
     ("", "no table", None, None),
 ]
@@ -198,7 +204,7 @@ def test_a_file_that_is_not_what_its_name_says_is_named_in_the_error(name, tmp_p
 @pytest.mark.parametrize("top", ["2023-12-30,0.5,,0.2", "day,a,,c"])
 def test_a_first_row_with_a_hole_is_never_dropped_as_a_title(top, header, tmp_path):
     rows = "".join(f"2024-01-0{day},0.1,0.{day % 3},0.3\n" for day in range(1, 6))
-    with pytest.raises(ValueError, match="row 1 has fewer cells"):
+    with pytest.raises(ValueError, match=r"row 1, column|column 2, which has no name"):
         read(tmp_path, f"{top}\n{rows}", header=header)
 
 
@@ -225,7 +231,7 @@ def test_an_outcomes_number_always_counts_the_sources_columns():
 
 def test_a_spreadsheet_error_cell_is_reported(tmp_path):
     FRAME.astype(str).replace("7.5", "#DIV/0!").to_excel(tmp_path / "t.xlsx", index=False)
-    with pytest.raises(ValueError, match="row 3, column 'São Paulo' has '#ERROR'"):
+    with pytest.raises(ValueError, match="row 3, column 'São Paulo' has '#DIV/0!'"):
         Table.read(tmp_path / "t.xlsx")
 
 

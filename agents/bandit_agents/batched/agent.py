@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.agent import Agent
+from bandit_agents.agent import Agent, probabilities_of
 from bandit_agents.feedback import Feedback
 from bandit_envs.arrays import Keys, as_numpy
 from bandit_envs.engine.batch_generator import BatchGenerator
@@ -79,13 +79,6 @@ class BatchAgent(Agent):
         rows: dict[str, Any] = {name: np.array([one]) for name, one in fields.items()}
         self._learn_rows(Feedback(**rows))
         self._awaited = None
-
-
-def probabilities_of(agent: Agent) -> Any:
-    """The distribution that an agent offers, or None. For a batch, with a row for each run."""
-    offered = getattr(agent, "probabilities", None)
-    offered = offered() if callable(offered) else offered
-    return None if offered is None else as_numpy(offered)
 
 
 def lone_probabilities(agent: Agent) -> Any:

@@ -13,7 +13,7 @@ from bandit_envs.core.matrix_norm import MatrixNorm, add_to_matrix, apply_invers
 from bandit_envs.engine import copy_into, kernel
 from bandit_envs.rules import Rules
 
-MAX_DIM = 2000  # a run's matrix then takes 32 MB, and a batch of 32 runs takes 1 GB
+MAX_DIM = 2000  # a run's matrix then takes 32 MB
 PORTFOLIO_BETA = 1.0
 PORTFOLIO_DELTA = 1 / 8
 
@@ -124,6 +124,9 @@ class OnlineNewtonStep(CompiledAgent):
                 "or OGD. If yours have some, pass exp_concavity."
             )
         return a
+
+    def cells(self, rules: Rules) -> int:
+        return rules.size**2
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         domain = rules.known("domain")

@@ -37,6 +37,8 @@ class State(NamedTuple):
     master: Polynomial  # weighs the copies
     losses: Floats  # (copies, runs): what each copy's weights would have lost
     p: Distribution
+    squared: int  # whether each loss is a square, c (z . w - y)^2
+    mixed: Floats  # (runs,): p . l
 
     @property
     def q(self) -> Floats:
@@ -54,10 +56,14 @@ def choose(t: int, s: State, view: PlayerView) -> None:
 
 @kernel
 def learn(t: int, s: State, view: PlayerView) -> None:
+    if s.squared:
+        inner_products(view.action.points[0], view.revealed, s.mixed)
     for j in range(len(s.copies)):
         copy = s.copies[j]
         inner_products(copy.p.weights, view.revealed, s.losses[j])  # p_j . l
         measure_regrets(copy, view.revealed)
+        if s.squared:
+            use_own_gradient(copy, s.losses[j], s.mixed, view)
         add_regrets(copy, s.gammas[j])
         weigh_regrets(copy)
     settle_ties(s.losses, view)
@@ -65,6 +71,15 @@ def learn(t: int, s: State, view: PlayerView) -> None:
     add_regrets(s.master, 1.0)
     weigh_copies(s.master, s.prior)
     blend(s)  # p = the sum of q(j) p_j
+
+
+@kernel
+def use_own_gradient(copy: Polynomial, own: Floats, mixed: Floats, view: PlayerView) -> None:
+    """If a square f has the gradient g at p, it has (1 + g . (p_j - p) / (2 f)) g at p_j."""
+    for k in range(len(copy.r)):
+        for run in range(n_runs(view)):
+            if view.loss[run] > 0:
+                copy.r[k, run] *= 1 + (own[run] - mixed[run]) / (2 * view.loss[run])
 
 
 @kernel
@@ -122,8 +137,8 @@ class TrackingMLPoly(ScaleFreeMixer):
     Copy j multiplies its sums R and V by gamma_j before it adds a round, so it remembers about
     1 / (1 - gamma_j) rounds. A master takes the copies for its experts, with the losses p_j . l,
     and gives them the weights q. The agent's own weights are the sum of q(j) p_j. On experts it
-    draws one by those. On the simplex it plays them, and l is the gradient at that one point, for
-    the copies too.
+    draws one by those. On the simplex it plays them, and l is the gradient at that one point. For
+    square loss that gives each copy the gradient at its own point as well, which it then uses.
 
     A short memory makes a jumpy point, whose cost a gradient does not show. So the master is more
     cautious than `MLPoly`: q(j) is proportional to 2^-j max(R(j) + sqrt(B) / 2, 0) / (B + V(j)).
@@ -159,6 +174,9 @@ class TrackingMLPoly(ScaleFreeMixer):
             )
         self.gammas = tuple(gammas.tolist())
 
+    def cells(self, rules: Rules) -> int:
+        return rules.size * len(self.gammas)
+
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         count = len(self.gammas)
         prior = np.array([0.5**j for j in range(count)])
@@ -171,5 +189,7 @@ class TrackingMLPoly(ScaleFreeMixer):
             master=master,
             losses=zeros(count, view.runs),
             p=Distribution.uniform(view),
+            squared=int(rules.square_loss),
+            mixed=zeros(view.runs),
         )
         return without_level(rules, self.mixing(rules, state.p, choose, learn, state, view), view)

@@ -34,8 +34,8 @@ class Mixer(CompiledAgent):
     def feedback_needed(self, rules: Rules) -> str:
         return "gradient" if rules.convex else "full"
 
-    def has_drawn(self) -> bool:
-        return super().has_drawn() and not self.rules.convex
+    def is_randomised(self, rules: Rules) -> bool:
+        return not rules.convex
 
     def mixing(
         self, rules: Rules, p: Distribution, choose: Any, learn: Any, state: Any, view: PlayerView

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.batched.agent import BatchAgent, probabilities_of
+from bandit_agents.agent import probabilities_of
+from bandit_agents.batched.agent import BatchAgent
 from bandit_agents.feedback import Feedback
 from bandit_arena.runner.guarding import isolated
 from bandit_arena.runner.players.kernels import KernelPlayer

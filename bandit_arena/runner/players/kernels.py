@@ -5,10 +5,13 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from bandit_agents.sleeping import Reduction, as_if_all_awake, redraw
+from bandit_agents.steps.scores import publish_choice
 from bandit_arena.runner.guarding import isolated
 from bandit_arena.runner.players.player import Progress
 from bandit_arena.runner.players.python import MAX_FOLLOWED_ARMS, PythonPlayer
 from bandit_arena.runner.players.recording import Recording
+from bandit_envs.adversaries.recorded.base import Recorded
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core import PlayerView
 from bandit_envs.engine import Program, Stage, kernel, seed_keys
@@ -37,10 +40,24 @@ class KernelPlayer(PythonPlayer):
     def threaded(self) -> bool:
         return self.scored.compiled
 
+    @property
+    def cells(self) -> int:
+        own = 0 if self.is_users else self.agent.cells(self.scored.rules)
+        return max(self.scored.cells, own)
+
+    @property
+    def has_one_run(self) -> bool:
+        """Whether every seed gives the same run, as when a rule with no draws plays data."""
+        scored = self.scored
+        is_fixed = isinstance(scored.spec.adversary, Recorded) and not scored.wakes_experts
+        return is_fixed and not self.runs_users_code and not self.agent.is_randomised(scored.rules)
+
     def batch_width(self, runs: int, shares: int) -> int:
         if not self.threaded:
             return 1
-        cells = self.scored.cells
+        if self.has_one_run:
+            return runs
+        cells = self.cells
         rounds = self.scored.rounds
         if cells >= ALONE_CELLS or (cells >= 24 and runs < 8 * shares):
             return 1  # a batch of one vectorises along the arms instead
@@ -54,6 +71,9 @@ class KernelPlayer(PythonPlayer):
     def play(self, seeds: list[int], rounds: int, progress: Progress, replay: bool) -> list[Any]:
         if not self.threaded:
             return super().play(seeds, rounds, progress, replay)
+        if self.has_one_run and len(seeds) > 1 and not replay:
+            (piece,) = self.play(seeds[:1], rounds, progress, replay)
+            return [piece.repeated(seeds)]
         if self.scored.has_users_adversary:  # which takes its state in when the batch is made
             with isolated(self.snapshot, seeds[0]) as own:
                 game = GameBatch(game_of(own.roots[1]).game_spec, seed_keys(seeds))
@@ -95,16 +115,22 @@ class KernelPlayer(PythonPlayer):
         rules = self.scored.rules
         stride = recording.ledger.stride
         kernels = agent.ready(rules, game.view, game.keys)
-        publish = kernels.publish if self.scored.kind.name == "mixture" else ()
+        publishes = self.scored.kind.name == "mixture" or self.scored.wakes_experts
+        choose = [*(kernels.publish if publishes else ()), *kernels.choose]
         learn = list(kernels.learn)
+        if self.scored.wakes_experts:
+            reduction = Reduction.of(rules, game.runs)
+            choose += [] if kernels.publish else [Stage(publish_choice, game.view)]
+            choose.append(Stage(redraw, reduction, game.view))
+            learn.insert(0, Stage(as_if_all_awake, reduction, game.view))
         if kernels.publish and rows:
             recording.probabilities = zeros(rows, rules.size)
             keep = Stage(keep_probabilities, game.view, stride, recording.probabilities)
             learn += [stage.at_intervals(stride) for stage in [*kernels.publish, keep]]
-        return Moves([*publish, *kernels.choose], learn)
+        return Moves(choose, learn)
 
     def run(self, program: Program, runs: int, rounds: int, progress: Progress) -> None:
-        longest = max(1, BLOCK_CELLS // ((self.scored.cells + 10) * max(runs, 8)))
+        longest = max(1, BLOCK_CELLS // ((self.cells + 10) * max(runs, 8)))
         block = 1 if self.runs_users_code else longest
         start = 0
         while start < rounds:

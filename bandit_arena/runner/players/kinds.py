@@ -17,6 +17,8 @@ from bandit_envs.feedback.base import MODELS
 def player_for(label: str, agent: Any, scored: ScoredGame) -> Player:
     if isinstance(agent, Trained):
         return ModelPlayer(label, agent.fitted(scored), scored)
+    if scored.wakes_experts and not is_reference(agent):
+        return PythonPlayer(label, agent, scored)  # whose `act` and `update` hold the reduction
     if scored.plain and plays_in_rows(agent):
         return BatchPlayer(label, agent, scored)
     if (

@@ -38,7 +38,7 @@ class PythonPlayer(Player):
 
     @property
     def uncompiled(self) -> str:
-        if not self.scored.plain:  # wrappers keep the whole loop in Python
+        if not self.scored.plain or self.scored.wakes_experts:  # the loop would stay in Python
             return ""
         if not isinstance(self.agent, BatchAgent | CompiledAgent | Jitted):
             return self.label
@@ -55,9 +55,11 @@ class PythonPlayer(Player):
         if inherited or not scored.plain or scored.rounds != scored.rules.horizon:
             return None
         bound: Bound | None = self.agent.regret_bound(scored.rules)
-        return (
-            bound if bound and bound.covers(scored.kind, scored.spec.adversary.adaptive) else None
-        )
+        if bound is None or not bound.covers(scored.kind, scored.spec.adversary.adaptive):
+            return None
+        # Sleepers' losses follow the player's weights, and only a bound on every run survives that.
+        is_pathwise = bound.confidence == 1 and bound.kind == scored.kind.name
+        return bound if is_pathwise or scored.rules.awake is None else None
 
     def digests(self) -> dict[str, str]:
         state = settings(self.agent) if self.is_users else {}

@@ -31,6 +31,12 @@ class Piece:
     trace: Floats  # see `Recording.trace`
     drawn_from: list[list[str]]  # for each run that was followed, where its generators started
 
+    def repeated(self, seeds: list[int]) -> "Piece":
+        """A piece of one run, as the run of each of `seeds`."""
+        names = "curves", "total_loss", "projected", "gap"
+        runs: Any = {name: np.repeat(getattr(self, name), len(seeds), axis=0) for name in names}
+        return dataclasses.replace(self, seeds=seeds, **runs)
+
 
 class Recording:
     """Follows the runs of a ledger. Its `stages` go after the ledger's."""

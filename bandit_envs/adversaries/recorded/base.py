@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -23,23 +22,38 @@ from bandit_envs.core import (
     link,
     slope,
 )
+from bandit_envs.core.sleeping import Waking, echo_mixture
+from bandit_envs.data.numbers import Numbers
 from bandit_envs.engine import Stage, fill, kernel
 from bandit_envs.rules import Rules
 
 
 class Recorded(Adversary):
-    """Round t's convex loss is scale * link(rows[t] . w, outcomes[t]); arm i is w = e_i."""
+    """Round t's convex loss is scale * link(rows[t] . w, outcomes[t]); arm i is w = e_i.
+
+    Attributes:
+        account: What was read, which is also the repr.
+        index: The rounds' dates or labels, and those of the `pending` rows; or None.
+    """
 
     convex = True
     in_any_units = True
     name: ClassVar[str]
+    member: ClassVar[str] = "expert"  # what a column is
     loss_shape = LINEAR
     scale = 1.0
 
-    def __init__(self, rows: Floats, names: Sequence[str], outcomes: Floats | None = None) -> None:
-        self.names = tuple(names)
-        self._rows = np.array(rows, order="C")
-        self._outcomes = np.zeros(len(rows)) if outcomes is None else outcomes.copy()
+    def __init__(
+        self, rows: Floats, table: Numbers, account: str, outcomes: Floats | None = None
+    ) -> None:
+        """Take `rows` as our own. Any beyond the `outcomes` are still waiting for theirs."""
+        self.names = table.names
+        self.index = table.index
+        self.account = account
+        self._outcomes = np.zeros(len(rows)) if outcomes is None else outcomes
+        self._rows = np.ascontiguousarray(rows[: len(self._outcomes)])
+        self._pending = rows[len(self._outcomes) :]
+        self.has_sleepers = table.has_gaps
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in vars(self) or name in ("rows", "outcomes"):
@@ -51,16 +65,41 @@ class Recorded(Adversary):
 
     @property
     def rows(self) -> Floats:
-        """The numbers, read-only. To play others, change a copy and make new data from it."""
+        """The numbers, read-only, with NaN where an expert is asleep."""
         return read_only(self._rows)
 
     @property
     def outcomes(self) -> Floats:
         return read_only(self._outcomes)
 
+    @property
+    def pending(self) -> Floats:
+        """The last rows of forecasts or features, whose outcome is still blank."""
+        return read_only(self._pending)
+
+    @property
+    def all_rows(self) -> Floats:
+        return np.vstack([self.rows, self.pending]) if len(self.pending) else self.rows
+
+    def score(self, totals: Floats, rounds: Any) -> tuple[str, Floats]:
+        """The measure that is usual for such data, and its values for these total losses."""
+        return "total loss", totals
+
     def played(self, rules: Rules) -> tuple[Floats, Floats]:
         """The rows and outcomes within the horizon. Later ones have no bearing on the game."""
-        return self._rows[: rules.horizon], self._outcomes[: rules.horizon]
+        return self.filled_in(self._rows[: rules.horizon]), self._outcomes[: rules.horizon]
+
+    def awake(self, rules: Rules) -> Any:
+        """Who is awake in each round that is played, or None if everyone always is."""
+        if self.has_sleepers and not (awake := ~np.isnan(self._rows[: rules.horizon])).all():
+            return awake
+        return None
+
+    def filled_in(self, values: Floats, by: Any = np.nanmean) -> Floats:
+        """A sleeper stands for the mean of those awake, until a player's weights say otherwise."""
+        if not self.has_sleepers:
+            return values
+        return np.where(np.isnan(values), by(values, axis=1, keepdims=True), values)
 
     @classmethod
     def read(cls, path: str | os.PathLike[str], *arguments: Any, **options: Any) -> Self:
@@ -83,7 +122,8 @@ class Recorded(Adversary):
         rows, outcomes = self.played(rules)
         if self.loss_shape == LINEAR and self.scale == 1:
             return rows
-        return np.asarray(self.scale * link(self.loss_shape, rows, outcomes[:, None]))
+        rows = self._rows[: rules.horizon]
+        return self.filled_in(self.scale * link(self.loss_shape, rows, outcomes[:, None]))
 
     def measure_ranges(self, rules: Rules) -> tuple[Floats, Floats]:
         """The least and the greatest rows[t] . w over the domain, for each round."""
@@ -105,7 +145,7 @@ class Recorded(Adversary):
 
     def declare(self, rules: Rules) -> dict[str, Any]:
         if rules.domain is None:
-            return {"loss_bounds": own_range(self.arm_losses(rules))}
+            return {"loss_bounds": own_range(self.arm_losses(rules)), "awake": self.awake(rules)}
         if self.loss_shape in (ABSOLUTE, HINGE) and rules.domain.name == "ball":
             raise ValueError(
                 "Absolute and hinge loss need domain='box' or 'simplex', where the best point is a "
@@ -120,13 +160,18 @@ class Recorded(Adversary):
         slopes = self.scale * slope(
             self.loss_shape, np.array([least - hair, most + hair]), outcomes
         )
-        lengths = np.linalg.norm(rules.domain.along(rows), axis=1)
+        lengths = np.zeros(len(rows))
+        for by in (np.nanmin, np.nanmax) if self.has_sleepers else (None,):  # a sleeper's extremes
+            filled = self.filled_in(self._rows[: rules.horizon], by)
+            lengths = np.maximum(lengths, np.linalg.norm(rules.domain.along(filled), axis=1))
         extremes = np.array([rows.min(1), rows.max(1)])
         return {
             "loss_bounds": own_range(np.array(self.loss_ranges(rules))),
             "lipschitz": float((np.abs(slopes) * lengths).max()),
             "gradient_bounds": own_range(slopes[:, None] * extremes),
             "gradient_spread": float((np.abs(slopes) * np.ptp(rows, axis=1)).max()) or None,
+            "awake": self.awake(rules),
+            "square_loss": self.loss_shape == SQUARE,
             "smoothness": 0.0 if self.loss_shape == LINEAR else None,
             "exp_concavity": self.exp_concavity(np.array([least, most]), outcomes),
         }
@@ -151,13 +196,22 @@ class Recorded(Adversary):
         if not rules.convex:
             rows = self.arm_losses(rules)
         writable = (np.require(one, requirements="W") for one in (rows, outcomes))
-        return AdversaryStages([Stage(replay, *writable, dealt)], dealt)
+        deal = [Stage(replay, *writable, dealt)]
+        if rules.convex and rules.awake is not None:
+            waking = Waking.of(rules.awake, len(keys))
+            deal.append(Stage(echo_mixture, waking, action, dealt))
+        return AdversaryStages(deal, dealt)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"name": self.name, "names": list(self.names) or None}
+        asleep = {"missing": "asleep"} if self.has_sleepers else {}
+        return {"name": self.name, "names": list(self.names) or None, **asleep}
 
     def __str__(self) -> str:
-        return f"{self.name} ({self.rounds} x {self.size})"
+        asleep = ", some asleep" if self.has_sleepers else ""
+        return f"{self.name} ({self.rounds} x {self.size}{asleep})"
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}\n{self.account}"
 
 
 @kernel
@@ -171,6 +225,12 @@ def read_only(array: Floats) -> Floats:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def json_plain(values: Floats) -> Any:
+    """As lists, with None for a gap, since JSON has no NaN."""
+    gaps = np.isnan(values)
+    return (np.where(gaps, np.array(None), values) if gaps.any() else values).tolist()
 
 
 def own_range(values: Floats) -> tuple[float, float]:

@@ -13,6 +13,7 @@ from bandit_arena.runner.players.player import Player, Progress
 from bandit_arena.runner.players.python import check_length
 from bandit_arena.runner.players.recording import Recording
 from bandit_arena.runner.scored_game import ScoredGame
+from bandit_envs.core import PlayerView
 from bandit_envs.engine import Stream, seed_keys, stream
 from bandit_envs.envs.episode import Episode
 from bandit_envs.envs.single import game_of
@@ -58,9 +59,17 @@ class ModelPlayer(Player):
         return [recording.result(rounds, replay) for recording in recordings]
 
     def record(
-        self, seeds: list[int], rows: int, rounds: int, progress: Progress
+        self,
+        seeds: list[int],
+        rows: int,
+        rounds: int,
+        progress: Progress,
+        watch: Callable[[int, PlayerView, Any], None] | None = None,
     ) -> list[Recording]:
-        """The runs of `seeds`, or none if several rows turn out to share a random generator."""
+        """The runs of `seeds`, or none if several rows turn out to share a random generator.
+
+        After each round, `watch` is given its number, the first run's view and the distributions.
+        """
         padded = np.arange(rows) % len(seeds)
         with (
             isolated(self.snapshot, seeds[0]) as own,
@@ -89,6 +98,8 @@ class ModelPlayer(Player):
                         raise trained.no_mixture()
                     games.offer(mixtures[: len(seeds)])
                 games.step(np.asarray(actions)[: len(seeds)])
+                if watch is not None:
+                    watch(t, games.recordings(t + 1)[0].ledger.game.view, mixtures)
                 if rows > 1 and t in (0, rounds - 1) and states_of(own.generators) != untouched:
                     return []
             return games.recordings(rounds)

@@ -10,9 +10,9 @@ from bandit_envs.adversaries.recorded.base import Recorded
 from bandit_envs.arrays import Floats
 from bandit_envs.core import ABSOLUTE, HINGE, link, slope
 from bandit_envs.game.spec import GameSpec
-from bandit_envs.regret import solver
 from bandit_envs.regret.hindsight import Best, Hindsight
-from bandit_envs.regret.solver import Solution
+from bandit_envs.regret.solved import solver
+from bandit_envs.regret.solved.solver import Solution
 
 
 class BestOnData(Hindsight):
