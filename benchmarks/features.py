@@ -5,7 +5,6 @@ from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
-import pandas as pd
 from timing import BANDIT, CONVEX, EXPERTS, GRADIENT, per_round, seconds, short
 
 from bandit_agents import AGENTS, BGD, EG, EXP3, UCB1, Agent, ThompsonSampling
@@ -114,17 +113,6 @@ def tools():
 
     with tempfile.TemporaryDirectory() as name:
         folder, work = Path(name), {}
-        for rows in (10_000, 100_000):
-            frame = pd.DataFrame(RNG.random((rows, 30)).round(5)).add_prefix("arm")
-            frame.to_csv(folder / f"{rows}.csv", index=False)
-            work[f"read a CSV of {rows:,} x 30"] = lambda rows=rows: Table.read(
-                folder / f"{rows}.csv"
-            )
-        work["the same by `pandas.read_csv`, unchecked"] = lambda: pd.read_csv(
-            folder / "100000.csv"
-        )
-        frame.to_parquet(folder / "table.parquet")
-        work["the same from Parquet"] = lambda: Table.read(folder / "table.parquet")
         for days, assets in ((5000, 36), (50_000, 36), (2000, 1000)):
             market = Portfolio(np.exp(RNG.normal(0, 0.02, (days, assets))))
             work[f"a certified 100-point curve, portfolio of {days:,} x {assets:,}"] = curve(market)

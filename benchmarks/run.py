@@ -12,6 +12,7 @@ from pathlib import Path
 import features
 import goals
 import own_code
+import real_data
 import startup
 import worst_cases
 
@@ -24,6 +25,8 @@ SECTIONS = {
     "memory": startup.memory,
     "variety": features.variety,
     "scaling": features.scaling,
+    "reading": real_data.reading,
+    "mixers": real_data.mixers,
     "tools": features.tools,
     "worst-cases": worst_cases.worst_cases,
 }
