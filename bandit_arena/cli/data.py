@@ -4,7 +4,7 @@ import re
 import shlex
 from typing import Any
 
-from bandit_agents import AGENTS
+from bandit_agents import AdaGrad, MLPoly, OnlineNewtonStep, TrackingMLPoly
 from bandit_arena.cli import parsing
 from bandit_arena.experiments.homes import can_play
 from bandit_envs import checks
@@ -54,7 +54,7 @@ def stated_kind(outcome: str | None, values: Any, id: str | None, agents: list[A
         return "portfolio" if values in UNCHANGED else "table"
     if id is not None:
         return "portfolio" if GAMES[id].actions == Points.name else "table"
-    return "portfolio" if any(getattr(agent, "convex", None) for agent in agents) else None
+    return "portfolio" if any(isinstance(agent, OnlineNewtonStep) for agent in agents) else None
 
 
 def parse_setting(setting: str) -> tuple[str, Any]:
@@ -96,8 +96,9 @@ def suited_id(data: Recorded, agents: list[Any], given: dict[str, Any]) -> str:
 
 def specialists(data: Recorded) -> list[Any]:
     """The agents that were made for this kind of data."""
-    return {
-        "forecasts": [AGENTS["MLPoly"](), AGENTS["TrackingMLPoly"]()],
-        "portfolio": [AGENTS["OnlineNewtonStep"](tuning="portfolio")],  # type: ignore[call-arg]
-        "supervised": [AGENTS["AdaGrad"]()],
-    }.get(data.name, [])
+    made_for: dict[str, list[Any]] = {
+        "forecasts": [MLPoly(), TrackingMLPoly()],
+        "portfolio": [OnlineNewtonStep(tuning="portfolio")],
+        "supervised": [AdaGrad()],
+    }
+    return made_for.get(data.name, [])

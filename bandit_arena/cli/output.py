@@ -33,7 +33,7 @@ def folder_for(name: str, out: Path | None, resumes: bool = True) -> Iterator[Pa
     try:
         yield folder
     except BaseException as error:
-        if any(folder.rglob("*.npz")) and resumes:
+        if any(folder.rglob("*.npz")) and resumes and not isinstance(error, FileExistsError):
             cause = "Interrupted" if isinstance(error, KeyboardInterrupt) else "Stopped"
             again = command_line() if out else command_line("--out", str(folder))
             print(f"{cause}. Finished runs are kept. To resume:\n{again}", file=sys.stderr)

@@ -2,6 +2,7 @@
 
 import copy
 import operator
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,6 +13,7 @@ from bandit_agents.agent import Agent, reset_apart
 from bandit_agents.batched.agent import lone_probabilities
 from bandit_agents.compiled import CompiledAgent, is_reference
 from bandit_arena.experiments.compare import labelled
+from bandit_arena.runner.blame import described
 from bandit_arena.runner.guarding import isolated
 from bandit_arena.runner.players.kinds import player_for
 from bandit_arena.runner.players.models.model import MODEL_RUNS, ModelPlayer
@@ -82,7 +84,12 @@ def play(agent: Agent, env: Any, seed: int, diary: "Diary") -> None:
         done = terminated or truncated
         t += 1
     if diary.waiting or is_reference(agent):  # a user's own agent may not expect another round
-        action = agent.act(observation)
+        try:
+            action = agent.act(observation)
+        except Exception as error:  # which must not cost the rounds that it did play
+            problem = f"{agent} gives no forecast past its horizon. {described(error)}"
+            warnings.warn(problem, RuntimeWarning, stacklevel=3)
+            return
         diary.note_choice(t, agent)
         diary.note_next(t, action)
 
@@ -149,6 +156,7 @@ class Diary:
         for name, values in self.recorded.items():
             if all(value is UNSET for value in values):
                 raise ValueError(f"The agent never had the attribute {name!r}, to record.")
+            values = [*values, UNSET]  # for a forecast that the agent could not give
             known = [None if values[row] is UNSET else values[row] for row in rows]
             after[free_name(name, ["action", *after], "recorded")] = known
         before = {} if self.rules.convex else {"action": self.actions(arms, played)}

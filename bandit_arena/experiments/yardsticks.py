@@ -12,7 +12,7 @@ from bandit_envs.arrays import Floats
 from bandit_envs.core import LINEAR, link
 from bandit_envs.game.spec import GameSpec, make_spec
 from bandit_envs.registry import GAMES
-from bandit_envs.regret.solved import BestOnData
+from bandit_envs.regret.solved.comparators import BestOnData
 
 
 def standings(
@@ -20,20 +20,22 @@ def standings(
 ) -> pd.DataFrame:
     """A row for each agent, from its mean total loss over the seeds, and one for each rival."""
     rounds = spec.rules.known("horizon")
-    _, outcomes = data.played(spec.rules)
-    totals = {label: runs.total_loss.mean() for label, runs in results.runs.items()}
+    inputs, outcomes = data.played(spec.rules)
+    rows = [(label, rounds, runs.total_loss.mean()) for label, runs in results.runs.items()]
+    lone = {}
+    for label, replayed in replays.items():
+        seed_matters = np.ptp(results.runs[label].total_loss) > 0
+        lone[f"{label}, seed {results.seeds[0]}" if seed_matters else label] = replayed.iloc[
+            :rounds
+        ]
     if isinstance(data, Forecasts) and not spec.rules.convex:
-        for label, table in replays.items():
+        for name, table in lone.items():
             if table.attrs["weights"]:
-                forecasts = table["forecast"].to_numpy()[:rounds]
-                totals[f"{label}, its weights as a mix"] = losses_of(
-                    data, forecasts, outcomes
-                ).sum()
-    rows = [(name, rounds, total) for name, total in totals.items()]
+                mixed = losses_of(data, table["forecast"].to_numpy(), outcomes)
+                rows.append((f"{name}, its weights as a mix", rounds, mixed.sum()))
     if data.arms:
-        rows += best_expert(spec, data, replays)
-        equal = losses_of(data, data.played(spec.rules)[0].mean(1), outcomes)
-        rows.append(("equal mix", rounds, equal.sum()))
+        equal = losses_of(data, inputs.mean(1), outcomes)
+        rows += [*best_expert(spec, data, equal, lone), ("equal mix", rounds, equal.sum())]
     if data.loss_shape != LINEAR and spec.rules.awake is None:
         name = "best fixed mix" if data.arms else "best fixed weights"
         rows.append((name, rounds, best_fixed_total(spec, data)))
@@ -48,19 +50,22 @@ def losses_of(data: Recorded, predictions: Floats, outcomes: Floats) -> Floats:
 
 
 def best_expert(
-    spec: GameSpec, data: Recorded, replays: Mapping[str, pd.DataFrame]
+    spec: GameSpec, data: Recorded, equal: Floats, replays: Mapping[str, pd.DataFrame]
 ) -> list[tuple[str, int, float]]:
-    """One who slept can only be compared with the agents on the rounds when it was awake."""
+    """The one who gains most on the equal mix. Agents meet a sleeper only on its waking rounds."""
     losses = data.arm_losses(spec.rules)
-    awake = np.ones(losses.shape, bool) if spec.rules.awake is None else spec.rules.awake
+    awake = ~np.isnan(data.rows[: len(losses)])
     counts = awake.sum(0)
-    totals = losses.sum(0, where=awake)
-    best = int(np.where(counts > 0, totals / np.maximum(counts, 1), np.inf).argmin())
-    rows = [(f"best {data.member}: {spec.labels[best]}", counts[best], totals[best])]
-    if counts[best] < len(losses):
-        for label, table in replays.items():
-            paid = table["loss"].to_numpy()[: len(losses)][awake[:, best]].sum()
-            rows.append((f"{label}, on those rounds", counts[best], paid))
+    excess = (losses - equal[:, None]).sum(0, where=awake)
+    best = int(np.where(counts > 0, excess, np.inf).argmin())
+    its_rounds = awake[:, best]
+    rows = [
+        (f"best {data.member}: {spec.labels[best]}", counts[best], losses[its_rounds, best].sum())
+    ]
+    if not its_rounds.all():
+        for name, table in replays.items():
+            paid = table["loss"].to_numpy()[its_rounds].sum()
+            rows.append((f"{name}, on those rounds", counts[best], paid))
     return rows
 
 

@@ -26,7 +26,7 @@ COLOURS = (
 GREY = "#777777"
 # Each agent's place in COLOURS. Agents that are often plotted together have different ones.
 FAVOURITES = {
-    **{"EG": 2, "AdaHedge": 10, "FixedShare": 5, "MLPoly": 6, "TrackingMLPoly": 1},
+    **{"EG": 2, "AdaHedge": 10, "FixedShare": 5, "MLPoly": 3, "TrackingMLPoly": 1},
     **{"FollowThePerturbedLeader": 3, "FollowTheLeader": 4},
     **{"EXP3": 0, "EXP3IX": 6, "EXP3P": 7, "EXP3S": 8, "TsallisINF": 9},
     **{"UCB1": 1, "ThompsonSampling": 11, "EpsilonGreedy": 12},

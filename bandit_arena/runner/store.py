@@ -82,8 +82,8 @@ class Store:
             played = any((self.folder / PIECES / name).glob("*.npz"))
             if played and not (name in names and seeds <= self.seeds):
                 raise FileExistsError(
-                    f"{self.folder} holds another experiment or version ({agent} on {game}, "
-                    f"{len(seeds)} seeds). Choose another folder for out, or delete this one."
+                    f"{self.folder} holds another experiment, or other data or code ({agent} on "
+                    f"{game}, {len(seeds)} seeds). Choose another folder for out, or delete it."
                 )
 
     def changed(self, player: Player, what: str) -> FileExistsError:

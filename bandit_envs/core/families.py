@@ -4,6 +4,7 @@ s = values . (w - origin)        for the linear family and the losses made from 
 s = |w - origin - values|^2      for the two distances.
 """
 
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core.view import Losses, PlayerView
 from bandit_envs.engine import Stage, fill, kernel
 
+EPSILON = sys.float_info.epsilon
 QUADRATIC, CONE, LINEAR, LOG, SQUARE, ABSOLUTE, LOGISTIC, HINGE = range(8)
 
 
@@ -102,6 +104,20 @@ def pay_points(t: int, family: LossFamily, dealt: Losses, view: PlayerView) -> N
 
 
 @kernel
+def settle_hits(row: Losses, w: Floats, s: Floats) -> None:
+    """A forecast that is right but for rounding is right. A rule with no scale would chase that."""
+    dim, runs = w.shape
+    for run in range(runs):
+        miss = abs(s[run] - row.label[run])
+        if miss < 1e-9 * abs(row.label[run]) or row.label[run] == 0:
+            size = 0.0
+            for i in range(dim):
+                size += abs(w[i, run] * row.values[i, run])
+            if miss <= (dim + 8) * EPSILON * size:
+                s[run] = row.label[run]
+
+
+@kernel
 def differentiate(
     t: int, family: LossFamily, row: Losses, view: PlayerView, slopes: Floats
 ) -> None:
@@ -109,6 +125,8 @@ def differentiate(
     w = view.action.points[0]
     dim, runs = w.shape
     measure(family, row, w, slopes)
+    if family.shape == SQUARE or family.shape == ABSOLUTE:
+        settle_hits(row, w, slopes)
     for run in range(runs):
         slopes[run] = family.scale * slope(family.shape, slopes[run], row.label[run])
     for i in range(dim):

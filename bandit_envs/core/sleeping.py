@@ -4,6 +4,7 @@ With I the mask of those awake, play p proportional to I w, and give each sleepe
 loss p . l. Then w pays what p pays, and its regret against expert k grows only while k is awake.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -61,6 +62,14 @@ def stand_in(t: int, waking: Waking, values: Floats) -> None:
     """Each sleeper's value becomes p . values."""
     awake, p, mixed = waking
     inner_products(p, values, mixed)
+    for run in range(len(mixed)):  # where all with weight agree, rounding must not part them
+        least = math.inf
+        most = -math.inf
+        for k in range(len(p)):
+            if p[k, run] > 0:
+                least = min(least, values[k, run])
+                most = max(most, values[k, run])
+        mixed[run] = min(max(mixed[run], least), most)
     for k in range(len(p)):
         if not awake[t, k]:
             for run in range(len(mixed)):

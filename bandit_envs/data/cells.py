@@ -28,11 +28,13 @@ SCIENTIFIC = r"(\d+[.,]?\d*|[.,]\d+)[eE][+-]?\d{1,4}"  # never grouped, so its m
 PLAIN = r"^-?\d+\.?\d*([eE][+-]?\d{1,2})?$"
 TIME = re.compile(r"(\d+ days? )?\d+:\d\d")
 PERIOD = r"\d{4}[- ]?[QMW]\d\d?|Q[1-4][- ]\d{4}"
+SPACED_DATE = r"\d{4} ?[年년.] ?\d\d? ?[月월.]"
 DATE = re.compile(
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d|\d{4}[-/]\d\d$"
     r"|(\w+,? )?(\d\d?\.?[ -][^\W\d]{3,}\.?|[^\W\d]{3,}\.? \d\d?),?[ -]\d{2,4}"
     r"|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ -]\d\d(\d\d)?$"
-    rf"|\d\d?/\d{{4}}$|({PERIOD})$"
+    rf"|\d\d?/\d{{4}}$|({PERIOD})$|{SPACED_DATE}"
+    r"|(19|20)\d\d[ -]?[^\W\d]{3,}$|\d\d?[^\W\d]{3}(19|20)\d\d$"
 )
 VOTES = 200  # cells that show the decimal mark, after which the rest must agree
 
@@ -63,6 +65,10 @@ def is_date(cell: str) -> bool:
     return is_time(cell) or (DATE.match(cell) is not None and not is_number(cell))
 
 
+def has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))
+
+
 def is_word(cell: str) -> bool:
     return cell.lower() not in NO_VALUE and not is_number(cell) and not is_date(cell)
 
@@ -73,6 +79,11 @@ def spelt(value: Any) -> str:
         text = repr(float(value)).removesuffix(".0")
         return text if "e" in text or "." not in text else text + "e0"
     return "" if value is None else str(value).strip()
+
+
+def as_shown(cell: str) -> str:
+    """Without the exponent that `spelt` adds."""
+    return re.sub(r"(?<=\d)e0\b", "", cell) if "." in cell else cell
 
 
 def to_number(cell: str, decimal: str, in_percent: bool = False) -> float:
@@ -127,7 +138,8 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 def readings_of_dates(column: "pd.Series[Any]") -> list["pd.Series[Any]"]:
     """Every way to read the whole column as dates: 01/02/2024 has two."""
     if is_typed(column) or column.dtype.kind == "M":
-        return [column] if column.notna().all() else []
+        moments = pd.Series(to_numbers(column)) if is_typed(column) else column
+        return [moments] if moments.notna().all() else []
     if is_number(column.iloc[0]):
         numbers = pd.Series(to_numbers(column, decimal_mark(column.iloc[:VOTES]) or "."))
         return [numbers] if numbers.notna().all() else []
@@ -137,6 +149,8 @@ def readings_of_dates(column: "pd.Series[Any]") -> list["pd.Series[Any]"]:
         return readings_of_dates(pd.Series(100 * to_numbers(year) + to_numbers(part)))
     with suppress(ValueError):  # ISO dates, at the library's speed
         return [pd.Series(np.asarray(pyarrow.array(column).cast("timestamp[us]")))]
+    if re.match(SPACED_DATE, column.iloc[0]):
+        column = column.str.replace(r" ?[年년月월日일.] ?", "-", regex=True).str.rstrip("-")
     texts = column.astype(object)
     orders = [False] if re.match(r"\d{4}", texts.iloc[0]) else [False, True]
     with warnings.catch_warnings(action="ignore", category=UserWarning):

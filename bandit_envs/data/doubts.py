@@ -47,14 +47,33 @@ def refuse_counters(table: Numbers, named_so: Sequence[bool], request: Request) 
     by_one = (steps == 1).all(0) | (steps == -1).all(0)
     steady = (steps > 0).all(0) | (steps < 0).all(0)
     from_start = np.isin(values.min(0), (0, 1)) | ~whole.all()
-    long_count = (n >= 8) & (by_one | (leading & steady))
+    alone = leading & steady & (steady.sum() == 1)  # amounts that all grow are no count
+    long_count = (n >= 8) & (by_one | alone)
+    is_timestamp = (n >= 3) & steady & leading & (values.min(0) > 1e9)
     short_count = (n >= 3) & leading & by_one & from_start
     even = (n >= 8) & leading & steady & np.isclose(steps, steps[:1], 1e-6, 0).all(0)
-    counts = whole & (long_count | short_count | np.array(named_so or False))
+    counts = whole & (long_count | short_count | is_timestamp | np.array(named_so or False))
+    if calendar := calendar_in(values):
+        why = f"column {table.column(calendar[0])} holds years, which are no data."
+        raise doubt_columns(table, calendar, why, request)
     for i in marked(counts | even):
         if request.outcome not in (table.positions[i], *table.names[i : i + 1]):
             why = f"{table.place(0, i)} {table.content(0, i)}, and could be an index or data."
             raise doubt_columns(table, [i], why, request)
+
+
+def calendar_in(values: Floats) -> list[int]:
+    """A first column of years, with any months, quarters or days that follow it."""
+    steps = np.abs(np.diff(values[:, 0]))
+    if len(values) < 3 or steps.max() > 1 or not np.isin(values[:, 0], range(1900, 2100)).all():
+        return []
+    small = are_whole(values) & (values.min(0) >= 0) & (values.max(0) <= 53)
+    count = 1
+    while count < len(small) and small[count]:
+        if len(np.unique(values[:, :count], axis=0)) == len(values):  # they tell the rows apart
+            break
+        count += 1
+    return list(range(count)) if count > 1 or steps.any() else []
 
 
 class Sums(NamedTuple):
@@ -205,12 +224,13 @@ def refuse_strangers(forecasts: Numbers, outcomes: Numbers, request: Request) ->
     """A forecast is of the outcome's size, where a week's number or a temperature is not."""
     sample = np.abs(first_rows(forecasts.values))
     truth = np.abs(first_rows(outcomes.values))
-    if np.count_nonzero(~np.isnan(truth)) < 4:
+    signs = np.sign(outcomes.values[~np.isnan(outcomes.values)])
+    if len(signs) < 4 or abs(signs.sum()) < len(signs):  # about 0, no size is out of place
         return
     low = np.fmin.reduce(sample)
     high = np.fmax.reduce(sample)
     apart = (high < np.fmin.reduce(truth, None) / 10) | (low > 10 * np.fmax.reduce(truth, None))
-    if strangers := marked(apart & (low < high)):
+    if not apart.all() and (strangers := marked(apart & (low < high))):
         i = strangers[0]
         why = (
             f"column {forecasts.column(i)} is on a scale of its own: {low[i]:g} to {high[i]:g}, "

@@ -10,7 +10,7 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.data import doubts
-from bandit_envs.data.files import open_file
+from bandit_envs.data.files.opening import open_file
 from bandit_envs.data.numbers import Numbers, from_array
 from bandit_envs.data.reading import Request
 
@@ -47,12 +47,13 @@ def load(source: Any, request: Request) -> Numbers:
 
 
 def numbers_in(source: Any, request: Request) -> Numbers:
+    source = source.to_frame() if hasattr(source, "to_frame") else source
     if not hasattr(source, "columns") and request.long is None:
         return from_array(source, request)
     import pandas as pd  # which is slow to import
 
-    from bandit_envs.data.grids import from_grid
     from bandit_envs.data.grids.grid import Grid, from_frame
+    from bandit_envs.data.grids.selecting import from_grid
 
     if not isinstance(source, Grid):
         source = from_frame(source if hasattr(source, "columns") else pd.DataFrame(source), request)

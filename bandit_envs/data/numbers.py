@@ -87,7 +87,7 @@ class Numbers:
         if self.bare or not np.isnan(self.values[row, i]):
             return f"has {self.values[row, i]:g}"
         text = self.gap_texts.get(self.positions[i], {}).get(self.ordinals[row])
-        return "is missing" if text is None else f"has {text!r}" if text else "is empty"
+        return "has no value" if text is None else f"has {text!r}" if text else "is empty"
 
     def error(self, message: str) -> ValueError:
         return ValueError(f"{self.source}: {message}" if self.source else message)
@@ -125,8 +125,8 @@ class Numbers:
 
     def split(self, column: str | int) -> tuple["Numbers", "Numbers"]:
         """The other columns, and this one. A number counts the source's columns."""
-        if isinstance(column, str):
-            i = position(column, self.names)
+        if isinstance(column, str) or (column >= self.width and str(column) in self.names):
+            i = position(str(column), self.names)
         elif self.is_pivoted:
             i = len(self.positions) - 1
         elif (number := position(column, [""] * self.width)) in self.positions:

@@ -43,7 +43,10 @@ def account_for_points(books: Books, row: Losses) -> tuple[list[Stage], Hindsigh
             charge.append(Stage(charge_mean_at_points, family, row, game.view, books.paid, values))
         return charge, (best_point_each_round if dynamic else BestPoint)(game, row, books.least)
 
-    from bandit_envs.regret.solved import BestOnData, BestOnFunctions  # SciPy is slow to import
+    from bandit_envs.regret.solved.comparators import (  # SciPy is slow to import
+        BestOnData,
+        BestOnFunctions,
+    )
 
     totals = game.view, books.floor, books.paid
     functions = game.adversary.functions if row is game.dealt else game.adversary.mean_functions

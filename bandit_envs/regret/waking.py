@@ -31,7 +31,9 @@ def account_for_sleepers(books: Books, row: Losses) -> tuple[list[Stage], Hindsi
     game = books.game
     rules = game.spec.rules
     if books.kind.switches is not None or (rules.convex and books.kind.name == "mixture"):
-        raise ValueError(f"{books.kind} is not defined in this game. Use kind='realised'.")
+        raise ValueError(
+            f"{books.kind} is not defined for these sleeping experts. Use kind='realised'."
+        )
     losses = game.spec.adversary.arm_losses(rules)  # type: ignore[attr-defined]
     floors = losses.min(1)
     rounds = Rounds(floors, losses - floors[:, None], zeros(game.runs))

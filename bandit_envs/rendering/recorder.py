@@ -90,11 +90,16 @@ class Moment:
         cells = [f" {value:.3g} " for value in latest]
         more = " ..." if spec.rules.size > len(latest) else ""
         if spec.rules.convex:
-            lines = f"played:{''.join(cells)}{more}", f"loss: {self.game.view.loss[self.run]:.4g}"
+            loss = self.game.view.loss[self.run]
+            lines = [f"played:{''.join(cells)}{more}", f"loss: {loss:.4g}"]
         else:
             arm = int(self.arms[-1])
             if arm < len(cells):
                 cells[arm] = f"[{cells[arm].strip()}]"
-            lines = f"played: {spec.labels[arm]}", f"losses: {''.join(cells)}{more}"
+            lines = [f"played: {spec.labels[arm]}", f"losses: {''.join(cells)}{more}"]
+        if spec.rules.awake is not None:
+            asleep = np.flatnonzero(~spec.rules.awake[self.rounds - 1])[:MAX_ROWS]
+            names = ", ".join(spec.labels[k] for k in asleep) or "nobody"
+            lines.append(f"asleep, and so left out: {names}")
         best = f"best in hindsight: {self.comparator.label}"
         return "\n".join(map(inert, [self.title(), *lines, best]))

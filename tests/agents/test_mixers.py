@@ -345,3 +345,12 @@ def test_the_search_tries_only_the_losses_that_newton_accepts():
 
 def test_every_agent_keeps_its_colour_from_plot_to_plot():
     assert FAVOURITES.keys() == ba.AGENTS.keys()
+
+
+@pytest.mark.parametrize("agent", [ba.AdaGrad(), ba.AdaHedge(), ba.MLPoly()], ids=str)
+def test_a_later_hit_of_absolute_loss_is_one_in_any_units(agent):
+    said = np.array([[3, 4], [3, 2], [2, 6], [3, 1]])
+    truth = np.array([2, 2, 4, 1])
+    celsius = weights(agent, Forecasts(said, truth, "absolute"))
+    fahrenheit = weights(agent, Forecasts(1.8 * said + 32, 1.8 * truth + 32, "absolute"))
+    np.testing.assert_allclose(fahrenheit, celsius, atol=1e-9)

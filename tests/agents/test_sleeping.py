@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 import bandit_agents as ba
 import naive
-from bandit_arena import compare, replay
+from bandit_arena import Trained, compare, replay
 from bandit_envs import Forecasts, Portfolio, RegretWrapper, Table
 from helpers import BANDIT, CONVEX, EXPERTS, GRADIENT, ROOT, Fixed, error_of, play, regrets, steps
 
@@ -179,3 +179,23 @@ def test_what_cannot_have_sleepers_says_so():
         RegretWrapper(gym.make(EXPERTS, adversary=TABLE), "switching", switches=1)
     with pytest.raises(ValueError, match="missing='drop'"):
         Portfolio([[1, np.nan], [1, 1]], missing="asleep")
+    with pytest.raises(ValueError, match="do not say who is awake"):
+        compare([Trained(np.zeros_like)], gym.make(EXPERTS, adversary=TABLE), seeds=1)
+
+
+@pytest.mark.parametrize("agent", [ba.MLPoly(), ba.TrackingMLPoly()], ids=str)
+@pytest.mark.parametrize("id", [EXPERTS, GRADIENT])
+def test_rounding_gives_a_sleeper_no_weight(agent, id):
+    def weights(said, truth):
+        table = replay(agent, gym.make(id, adversary=Forecasts(said, truth, missing="asleep")))
+        return table[table.attrs["weights"]].to_numpy()
+
+    said = [[100.46, 100.65, np.nan], [101.95, np.nan, 102.38]]
+    assert weights(said, [100.71, 102.32])[1].tolist() == [0.5, 0, 0.5]
+    for start in range(0, 200, 10):
+        said = FORECASTS.rows[start : start + 10].copy()
+        said[-1] = SAID[start + 9]  # so that everyone has a value
+        truth = TRUTH[start : start + 10]
+        np.testing.assert_allclose(
+            weights(said + 1000, truth + 1000), weights(said, truth), atol=1e-6
+        )

@@ -149,3 +149,27 @@ def test_the_commands_own_example_of_a_cure_works(arena, tmp_path):
     example = arena("run", "--data", "l.csv")[0].rpartition("--read ")[2].strip('"')
     status, printed = arena("run", "--data", "l.csv", "--read", example, "--read", "missing=asleep")
     assert status == 0 and "on the rounds when it was awake" in printed
+
+
+def test_an_agent_that_cannot_go_past_its_horizon_loses_only_the_forecast():
+    class Counting(ba.Agent):
+        def start(self):
+            self.plan = [1] * self.rules.horizon
+
+        def choose(self):
+            return self.plan.pop()
+
+    with pytest.warns(RuntimeWarning, match="no forecast past its horizon"):
+        table = replay(
+            Counting(), gym.make(EXPERTS, adversary=Forecasts(FRAME, "y")), record=["plan"]
+        )
+    np.testing.assert_array_equal(table["forecast"], [3, 5, 4, np.nan, np.nan])
+
+
+def test_a_lucky_round_makes_no_best_expert_and_a_single_seed_is_named(arena, tmp_path):
+    (tmp_path / "s.csv").write_text("a,b,c,y\n1.01,1.02,1.2,1\n3,6,,2\n,9,,5\n5,8,,4\n")
+    reading = "--outcome", "y", "--read", "missing=asleep"
+    assert arena("run", EXPERTS, "--data", "s.csv", *reading, "-a", "EG", "--out", "o")[0] == 0
+    rows = standings(tmp_path)
+    assert rows["best expert: a"] == pytest.approx(np.sqrt(2.0001 / 3))
+    assert "EG, seed 0, on those rounds" in rows

@@ -467,3 +467,77 @@ def test_the_quick_reader_agrees_with_the_careful_one(change, first, tmp_path, m
     monkeypatch.setattr(text, "typings", lambda *_: [])
     assert quick == outcome()
     assert isinstance(quick, str) == (change in ("a word", "a long row", "an open quote"))
+
+
+def test_a_column_with_no_name_never_shifts_the_others(tmp_path):
+    rows = [["week", "ann", "sold", None], ["2024-01-01", 21, 24, 9], ["2024-01-08", 28, 27, 8]]
+    lines = "\n".join(",".join(str(cell or "") for cell in row) for row in rows)
+    for source in (saved(tmp_path, lines), workbook(tmp_path, rows)):
+        data, _ = followed(Forecasts, source, outcome="sold")
+        assert (data.labels, data.outcomes.tolist()) == (("ann",), [24, 27])
+
+
+@pytest.mark.parametrize("length", [4, 300])
+@pytest.mark.parametrize(
+    ("name", "spell"),
+    [
+        ("日期", lambda day: f"{day.year}年{day.month:02}月{day.day:02}日"),
+        ("날짜", lambda day: f"{day:%Y. %m. %d.}"),
+        ("when", lambda day: f"{day:%d%b%Y}".upper()),
+        ("Datum", lambda day: f"{day:%Y%m%d}"),
+        ("unix", lambda day: int(day.timestamp())),
+        ("timestamp", lambda day: day.timestamp() + 0.5),
+        ("week", lambda day: f"Week {(day - DAYS[0]).days}"),
+    ],
+)
+def test_newest_first_is_never_played_backwards_however_it_is_dated(name, spell, length, tmp_path):
+    prices = walk(5, 60)[:length].rename(columns={"s1": "Index"})
+    frame = prices.set_axis(pd.Index(map(spell, prices.index), name=name))[::-1]
+    frame.to_csv(tmp_path / "t.csv")
+    expected = Portfolio(prices, "prices").rows
+    for source, more in [
+        (frame, {}),
+        (tmp_path / "t.csv", {}),
+        (tmp_path / "t.csv", {"ignore": [0]}),
+    ]:
+        np.testing.assert_array_equal(
+            followed(Portfolio, source, **PRICES, **more)[0].rows, expected
+        )
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("Mes,a\nene-24,1\nfeb-24,5\nmar-24,2\nabr-24,4\n", [[1], [5], [2], [4]]),
+        ("round,0.01,0.1\n0,3,6\n1,4,2\n", [[3, 6], [4, 2]]),
+        (",0.01,0.1\n0,3,6\n1,4,2\n", [[3, 6], [4, 2]]),
+        ("Year,Month,a,b\n2023,11,3,6\n2023,12,4,2\n2024,1,5,5\n", [[3, 6], [4, 2], [5, 5]]),
+        ("Date,a,b\n,7,8\n20240101,3,6\n20240102,4,2\n", [[3, 6], [4, 2]]),
+        (
+            "id,date,p\n14,20240101,3\n14,20240102,4\n93,20240101,6\n93,20240102,2\n",
+            [[3, 6], [4, 2]],
+        ),
+    ],
+)
+def test_other_shapes_end_at_the_right_numbers(content, rows, tmp_path):
+    assert followed(Table, saved(tmp_path, content))[0].rows.tolist() == rows
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("a\tb\n2\t995\n3\t1.025\n", "two ways"),
+        ("a,b\n12%,67%\n61%,38%\n98%,68.6\n", "among cells in percent"),
+        ("Fund,2024-01-02,2024-01-03,2024-01-04\nAlder,1,2,4\nBirch,3,2,1\n", "run across"),
+        ("arm,reward,regret\n" + "A,1,0.5\nB,0,0.25\n" * 4, "log of one pull"),
+    ],
+)
+def test_other_shapes_are_refused_with_their_cause(content, cause, tmp_path):
+    assert cause in refusal(Table, saved(tmp_path, content))
+
+
+def test_a_stacked_series_and_a_ticker_that_is_a_number_can_be_named():
+    frame = pd.DataFrame(np.array(FOUR_DAYS), DAYS[:4].rename(None), ["7203", "6758", "9984"])
+    assert followed(Table, frame.stack())[0].rows.tolist() == FOUR_DAYS
+    assert Forecasts(frame, 7203, columns=[9984]).outcomes.tolist() == [3, 4, 1, 5]
+    assert "Code them as 0 and 1" in refusal(Supervised, frame.assign(y="yes"), labels="y")

@@ -7,7 +7,7 @@ import numpy as np
 
 from bandit_agents.bound import Bound
 from bandit_agents.compiled import CompiledAgent, Kernels, plain_rule, reference
-from bandit_agents.steps import along_domain, without_false_start
+from bandit_agents.steps import along_domain
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.core import Domain, Geometry, PlayerView
@@ -111,7 +111,7 @@ class AdaGrad(CompiledAgent):
             rates=zeros(domain.dim, view.runs),
             scratch=zeros(view.runs),
         )
-        return without_false_start(rules, plain_rule(choose, learn, state, view), view)
+        return plain_rule(choose, learn, state, view)
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         if rules.lipschitz is None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bandit_agents.bound import Bound
 from bandit_agents.compiled import Kernels, reference
 from bandit_agents.steps import (
-    ScaleFreeMixer,
+    Mixer,
     Weights,
     add_revealed,
     draw_arm,
@@ -56,7 +56,7 @@ def potential(w: Weights, run: int) -> float:
 
 
 @reference
-class AdaHedge(ScaleFreeMixer):
+class AdaHedge(Mixer):
     """AdaHedge: EG with eta_t = ln K / Delta, where Delta sums what hedging has cost so far.
 
     It needs no horizon, and on easy losses it follows the leader. For losses in [0, 1], mixture

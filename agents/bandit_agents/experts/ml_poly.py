@@ -5,8 +5,8 @@ import math
 from bandit_agents.bound import Bound
 from bandit_agents.compiled import Kernels, reference
 from bandit_agents.steps import (
+    Mixer,
     Polynomial,
-    ScaleFreeMixer,
     add_regrets,
     draw_arm,
     measure_regrets,
@@ -27,13 +27,13 @@ def choose(t: int, w: Polynomial, view: PlayerView) -> None:
 
 @kernel
 def learn(t: int, w: Polynomial, view: PlayerView) -> None:
-    measure_regrets(w, view.revealed)  # r(k) = p . l - l(k)
+    measure_regrets(t, w, view.revealed)  # r(k) = p . l - l(k)
     add_regrets(w, 1.0)  # R += r, V += r^2, B = max(B, r^2)
     weigh_regrets(w)  # p(k) is proportional to max(R(k), 0) / (B + V(k))
 
 
 @reference
-class MLPoly(ScaleFreeMixer):
+class MLPoly(Mixer):
     """ML-Poly: weigh each expert by the regret against it so far, at a rate of its own.
 
     A round's regret against expert k is r(k) = p . l - l(k). With R(k) the sum of those and V(k)
@@ -70,7 +70,7 @@ class MLPoly(ScaleFreeMixer):
         largest = 0.0
         if self.tuning == "paper":  # no r^2 can exceed this, so B never moves
             largest = width(rules, "Leave tuning out: the default needs no range.") ** 2
-        w = Polynomial.fresh(rules.size, view.runs, largest)
+        w = Polynomial.fresh(rules.size, view.runs, largest, rules.awake)
         return self.mixing(rules, w.p, choose, learn, w, view)
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:

@@ -9,8 +9,8 @@ import numpy as np
 from bandit_agents.compiled import Kernels, reference
 from bandit_agents.steps import (
     Distribution,
+    Mixer,
     Polynomial,
-    ScaleFreeMixer,
     add_regrets,
     add_up,
     draw_arm,
@@ -61,13 +61,13 @@ def learn(t: int, s: State, view: PlayerView) -> None:
     for j in range(len(s.copies)):
         copy = s.copies[j]
         inner_products(copy.p.weights, view.revealed, s.losses[j])  # p_j . l
-        measure_regrets(copy, view.revealed)
+        measure_regrets(t, copy, view.revealed)
         if s.squared:
             use_own_gradient(copy, s.losses[j], s.mixed, view)
         add_regrets(copy, s.gammas[j])
         weigh_regrets(copy)
     settle_ties(s.losses, view)
-    measure_regrets(s.master, s.losses)
+    measure_regrets(t, s.master, s.losses)
     add_regrets(s.master, 1.0)
     weigh_copies(s.master, s.prior)
     blend(s)  # p = the sum of q(j) p_j
@@ -131,7 +131,7 @@ def blend(s: State) -> None:
 
 
 @reference
-class TrackingMLPoly(ScaleFreeMixer):
+class TrackingMLPoly(Mixer):
     """Copies of ML-Poly that forget at different speeds, mixed by one more ML-Poly.
 
     Copy j multiplies its sums R and V by gamma_j before it adds a round, so it remembers about
@@ -182,10 +182,13 @@ class TrackingMLPoly(ScaleFreeMixer):
         prior = np.array([0.5**j for j in range(count)])
         master = Polynomial.fresh(count, view.runs)
         master.p.weights[:] = prior[:, None] / prior.sum()
+        awake = None if rules.awake is None else rules.awake.astype(float)  # once for all copies
         state = State(
             gammas=np.array(self.gammas),
             prior=prior,
-            copies=tuple(Polynomial.fresh(rules.size, view.runs) for _ in range(count)),
+            copies=tuple(
+                Polynomial.fresh(rules.size, view.runs, awake=awake) for _ in range(count)
+            ),
             master=master,
             losses=zeros(count, view.runs),
             p=Distribution.uniform(view),

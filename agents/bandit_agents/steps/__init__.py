@@ -25,11 +25,9 @@ from bandit_agents.steps.drawing import (
 from bandit_agents.steps.feedback import add_revealed, n_runs, pulled, scaled_loss
 from bandit_agents.steps.mixing import (
     Mixer,
-    ScaleFreeMixer,
     has_width,
     mixing_bound,
     width,
-    without_false_start,
     without_level,
 )
 from bandit_agents.steps.polynomial import Polynomial, add_regrets, measure_regrets, weigh_regrets

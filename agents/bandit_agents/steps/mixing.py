@@ -1,6 +1,5 @@
 """One rule for two games: weights that draw an expert, or that are played on the simplex."""
 
-import sys
 from typing import Any
 
 from bandit_agents.bound import Bound
@@ -10,8 +9,6 @@ from bandit_envs.arrays import zeros
 from bandit_envs.core import PlayerView
 from bandit_envs.engine import Stage, copy_into, kernel
 from bandit_envs.rules import Rules
-
-EPSILON = sys.float_info.epsilon
 
 
 @kernel
@@ -48,41 +45,6 @@ class Mixer(CompiledAgent):
             name = type(self).__name__
             raise ValueError(f"{name} plays the simplex. Pass domain='simplex', or use OGD.")
         return kernels._replace(choose=[Stage(choose_point, p, view)])
-
-
-class ScaleFreeMixer(Mixer):
-    """A mixer that takes its scale from the losses, so that its first step is always a long one."""
-
-    def ready(self, rules: Rules, view: PlayerView, keys: Any) -> Kernels:
-        return without_false_start(rules, super().ready(rules, view, keys), view)
-
-
-def without_false_start(rules: Rules, kernels: Kernels, view: PlayerView) -> Kernels:
-    """Keep a rule with no scale from taking its first step on a rounding error."""
-    if rules.domain is None or rules.domain.name != "simplex" or rules.loss_bounds[0] < 0:
-        return kernels
-    return kernels._replace(learn=[Stage(drop_rounded_gradient, view), *kernels.learn])
-
-
-@kernel
-def drop_rounded_gradient(t: int, view: PlayerView) -> None:
-    """If equal weights lost 0 but for rounding, and no loss is negative, the gradient is 0.
-
-    That happens when the mean of the forecasts is the outcome, as it often is in whole numbers.
-    """
-    w = view.action.points[0]
-    dim, runs = w.shape
-    for run in range(runs):
-        equal = True
-        steepest = 0.0
-        for i in range(dim):
-            equal = w[i, run] == w[0, run]
-            if not equal:
-                break
-            steepest = max(steepest, abs(view.revealed[i, run]))
-        if equal and 0 < view.loss[run] <= (dim + 2) * EPSILON * steepest:
-            for i in range(dim):
-                view.revealed[i, run] = 0.0
 
 
 def without_level(rules: Rules, kernels: Kernels, view: PlayerView) -> Kernels:

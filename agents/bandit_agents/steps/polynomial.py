@@ -4,7 +4,7 @@ The rule has no scale of its own, so it would take a rounding error for evidence
 that is 0 on paper has to be exactly 0 here.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,12 +22,16 @@ class Polynomial(NamedTuple):
     r: Floats  # (experts, runs): the latest round's regrets
     p: Distribution  # its weights sum to 1
     scratch: Floats  # (2, runs)
+    awake: Floats  # (rounds, experts), or with no rows if nobody sleeps
 
     @classmethod
-    def fresh(cls, experts: int, runs: int, largest: float = 0.0) -> "Polynomial":
+    def fresh(
+        cls, experts: int, runs: int, largest: float = 0.0, awake: Any = None
+    ) -> "Polynomial":
         p = Distribution(filled(1 / experts, experts, runs), filled(1, runs), zeros(3, runs))
         regrets, squares, r = (zeros(experts, runs) for _ in range(3))
-        return cls(regrets, squares, filled(largest, runs), r, p, zeros(2, runs))
+        mask = np.zeros((0, experts)) if awake is None else np.ascontiguousarray(awake, float)
+        return cls(regrets, squares, filled(largest, runs), r, p, zeros(2, runs), mask)
 
     @property
     def eta(self) -> Floats:
@@ -37,7 +41,7 @@ class Polynomial(NamedTuple):
 
 
 @kernel
-def measure_regrets(w: Polynomial, losses: Floats) -> None:
+def measure_regrets(t: int, w: Polynomial, losses: Floats) -> None:
     """r(k) = p . l - l(k).
 
     The loss of the heaviest expert is taken off every loss first. Then r(k) is exactly 0 if k ties
@@ -60,6 +64,23 @@ def measure_regrets(w: Polynomial, losses: Floats) -> None:
     for k in range(experts):
         for run in range(runs):
             w.r[k, run] = mixed[run] - w.r[k, run]
+    if t < len(w.awake):
+        settle_sleepers(t, w)
+
+
+@kernel
+def settle_sleepers(t: int, w: Polynomial) -> None:
+    """A sleeper is given the mixture's loss, so a tiny regret against it is rounding."""
+    experts, runs = w.r.shape
+    largest = w.scratch[0]
+    fill(largest, 0.0)
+    for k in range(experts):
+        for run in range(runs):
+            largest[run] = max(largest[run], abs(w.r[k, run]))
+    for k in range(experts):
+        for run in range(runs):
+            if not w.awake[t, k] and abs(w.r[k, run]) <= 1e-6 * largest[run]:
+                w.r[k, run] = 0.0
 
 
 @kernel

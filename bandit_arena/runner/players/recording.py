@@ -91,6 +91,7 @@ class Recording:
             raise FloatingPointError(
                 "The regret is not finite. A step size is probably far too large."
             )
+        all_awake = ledger.game.spec.rules.awake is None  # else they are not what was played
         return Piece(
             seeds=self.seeds,
             curves=curves,
@@ -101,7 +102,7 @@ class Recording:
             gap=best.gap,
             certified=bool(ledger.certified(best).all()),
             comparator=dataclasses.replace(comparator, action=None),
-            probabilities=np.array(self.probabilities, float),
+            probabilities=np.array(self.probabilities if all_awake else [], float),
             trace=self.trace(rounds),
             drawn_from=self.drawn_from,
         )

@@ -90,10 +90,10 @@ class Recorded(Adversary):
         return self.filled_in(self._rows[: rules.horizon]), self._outcomes[: rules.horizon]
 
     def awake(self, rules: Rules) -> Any:
-        """Who is awake in each round that is played, or None if everyone always is."""
-        if self.has_sleepers and not (awake := ~np.isnan(self._rows[: rules.horizon])).all():
-            return awake
-        return None
+        """Who is awake in each row, pending ones too, or None if nobody sleeps in those played."""
+        if not self.has_sleepers or not np.isnan(self._rows[: rules.horizon]).any():
+            return None
+        return ~np.isnan(self.all_rows[: None if rules.horizon == self.rounds else rules.horizon])
 
     def filled_in(self, values: Floats, by: Any = np.nanmean) -> Floats:
         """A sleeper stands for the mean of those awake, until a player's weights say otherwise."""

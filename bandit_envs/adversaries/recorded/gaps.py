@@ -25,9 +25,7 @@ def settle_gaps(
         return table
     gaps = np.isnan(table.values)
     if request.missing == "refuse":
-        table.refuse(
-            gaps, f"so it has no value. {cures(table, gaps, request, can_sleep, unchanged)}"
-        )
+        table.refuse(gaps, f"which is a gap. {cures(table, gaps, request, can_sleep, unchanged)}")
     for i in marked(gaps.all(0)):
         ignore = request.ignoring(map(table.column, marked(gaps.all(0))))
         raise table.error(f"column {table.column(i)} has no values. Leave it out with {ignore}.")
@@ -47,7 +45,7 @@ def held(table: Numbers, gaps: np.ndarray) -> np.ndarray:
         fits = not table.is_pivoted and not gaps[gaps.argmin(0).max()].any()
         table.refuse(
             gaps[:1],
-            f"and has no value before it to hold. {later if fits else 'Pass'} missing='drop'.",
+            f"with no value before it to hold. {later if fits else 'Pass'} missing='drop'.",
         )
     latest = np.maximum.accumulate(np.where(gaps, 0, np.arange(len(gaps))[:, None]))
     return np.take_along_axis(table.values, latest, axis=0)

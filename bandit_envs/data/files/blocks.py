@@ -41,7 +41,7 @@ def fitted(cells: list[str], width: int) -> list[str]:
     return [*cells[:width], *[""] * (width - len(cells)), overflow]
 
 
-def grid_of(blocks: Iterable[Block], layout: Layout, semicolons: bool = False) -> Grid:
+def grid_of(blocks: Iterable[Block], layout: Layout, may_group: bool = False) -> Grid:
     gathered = []
     count = 0
     for block in blocks:
@@ -59,14 +59,18 @@ def grid_of(blocks: Iterable[Block], layout: Layout, semicolons: bool = False) -
         if any(names) or not is_empty(cells):
             columns.append(pd.Series(pd.arrays.ArrowExtensionArray(cells)))
             header.append(names)
-    titles = [row.line for row in layout.titles]
+    aside = (
+        [f"{listed('row', [row.line for row in layout.titles])} (title)"] if layout.titles else []
+    )
+    if len(layout.header) > 1:
+        aside.append(f"{len(layout.header)} rows of names")
     return Grid(
         columns=columns,
         header=header,
         width=len(columns),
         row_names=np.concatenate([block.lines for block in gathered]),
-        aside=(f"{listed('row', titles)} (title)",) if titles else (),
-        semicolons=semicolons,
+        aside=tuple(aside),
+        may_group=may_group,
     )
 
 

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from bandit_envs.data.cells import NO_VALUE, is_date, is_number, is_word
+from bandit_envs.data.cells import NO_VALUE, has_digit, is_date, is_number, is_word
 from bandit_envs.data.grids.index import INDEX_NAME
 from bandit_envs.data.reading import Reading
 
@@ -48,7 +48,8 @@ def holds_number(cell: str) -> bool:
     return is_number(cell) or cell.startswith("=")  # a formula that was saved with no value
 
 
-def find_layout(rows: list[Row], reading: Reading) -> Layout:
+def find_layout(rows: list[Row], reading: Reading, like_r: bool = False) -> Layout:
+    """`like_r` says that R's write.table may have written it, which names no first column."""
     if not rows:
         raise ValueError("there is no table in it.")
     numbered = [row for row in rows if row.has_numbers] or rows[-1:]
@@ -60,6 +61,9 @@ def find_layout(rows: list[Row], reading: Reading) -> Layout:
     start = next(records, len(rows) - 1)
     while start > 0 and has_no_values(rows[start - 1]) and is_next(rows, start):
         start -= 1
+    if like_r and start > 0 and lacks_corner(rows[start - 1], rows[start:], width):
+        rows = [*rows]
+        rows[start - 1] = Row(rows[start - 1].line, ["", *rows[start - 1].cells])
     start, header_at = find_header(rows, start, numeric, width, reading)
     if header_at is None:
         refuse_short_first_row(rows, start, width, reading)
@@ -90,7 +94,8 @@ def is_record(row: Row, numeric: list[int], labelled: bool) -> bool:
         return False
     if holds_number(row.opening) or is_date(row.opening):
         return True
-    return labelled and not any(is_word(cell) and cell[0] != "=" for cell in cells)
+    is_label = labelled or (0 not in numeric and has_digit(row.opening))
+    return is_label and not any(is_word(cell) and cell[0] != "=" for cell in cells)
 
 
 def has_no_values(row: Row) -> bool:
@@ -111,11 +116,7 @@ def find_header(
     rows: list[Row], start: int, numeric: list[int], width: int, reading: Reading
 ) -> tuple[int, int | None]:
     """Where the data starts, and where the last row of its header is, if it has one."""
-    candidates = [
-        i
-        for i in range(start)
-        if is_wide(rows[i], numeric) or lacks_corner(rows[i], rows[start:], width)
-    ]
+    candidates = [i for i in range(start) if is_wide(rows[i], numeric)]
     for i in reversed(candidates):
         if is_comment(rows[i], width):
             continue
@@ -139,7 +140,7 @@ def uncommented(cells: list[str], width: int) -> list[str]:
 
 
 def lacks_corner(row: Row, below: list[Row], width: int) -> bool:
-    """R's write.table gives no name to its first column, which labels or counts the rows."""
+    """Whether it has a name for each column but a first one that labels or counts the rows."""
     firsts = [one.cells[0] for one in below[:5]]
     counting = firsts == [str(i + 1) for i in range(len(firsts))]
     labelled = all(cell and not is_number(cell) for cell in firsts)
@@ -157,13 +158,18 @@ def names_columns(rows: list[Row], i: int, numeric: list[int]) -> bool:
     distinct = len(set(whole)) == len(numbers)
     corner = row.cells[0]
     dated = bool(below) and is_date(below[0].cells[0])
-    if (distinct and INDEX_NAME.fullmatch(corner)) or (dated and corner and not is_date(corner)):
+    counted = [one.cells[0] for one in below[:2]] in (["0", "1"], ["1", "2"])
+    if INDEX_NAME.fullmatch(corner) and (distinct or corner or counted):
         return True
-    labelled = bool(below) and is_word(below[0].cells[0]) and 0 not in numeric
+    if dated and corner and not has_digit(corner):
+        return True
+    labelled = bool(below) and is_word(below[0].cells[0] if 0 not in numeric else corner)
     counting = whole in (list(range(len(whole))), list(range(1, len(whole) + 1)))
     others = [cell for one in below for cell in one.at(numeric)]
     unlike = len(below) > 2 and not any(re.fullmatch(r"\d+", cell) for cell in others)
-    if labelled or (distinct and len(numbers) > 1 and (counting or unlike)):
+    if (labelled and not has_digit(corner)) or (
+        distinct and len(numbers) > 1 and (counting or unlike)
+    ):
         raise ValueError(
             f"row {row.line} ({', '.join(row.cells[:6])}) may be names. "
             "Say whether it is, with header=True or False."
@@ -176,8 +182,6 @@ def header_rows(
 ) -> tuple[int, list[list[str]]]:
     """Where the header begins, and its rows of names. pandas writes one for each level."""
     names = uncommented(rows[last].cells, width)
-    if lacks_corner(rows[last], rows[last + 1 :], width):
-        names = ["", *names]
     header = [names]
     top = last
     while top > 0 and width > 1 and is_next(rows, top):

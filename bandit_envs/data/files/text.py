@@ -35,20 +35,23 @@ def read_text(path: Path, reading: Reading) -> Grid:
         head = first_lines(lines)
         delimiter = find_delimiter(head, reading)
         rows = [row for row in rows_in(head, delimiter, reading.skip_rows + 1) if row.cells]
-        layout = find_layout(rows, reading)
+        is_quoted = all(line.startswith('"') for line in head[-3:])
+        has_spare = any(line.rstrip("\n").endswith(delimiter) for line in head)
+        layout = find_layout(rows, reading, (is_quoted or delimiter == " ") and not has_spare)
+        may_group = delimiter == ";" or (delimiter == "\t" and has_hundreds(rows[-30:]))
         more = list(itertools.islice(lines, 1))
         if more and encoding != "utf_16":
             first = head[layout.first_line - reading.skip_rows - 1]
             n_fields = max(layout.width, len(fields_of(first, delimiter)))
-            decimal = reading.decimal or decimal_in(rows, layout, delimiter)
+            decimal = reading.decimal or decimal_in(rows, layout, may_group)
             dialect = Dialect(delimiter, decimal, n_fields, len(first))
             refuse_too_many_lines(path, layout)
             for types in typings(rows, layout, decimal):
                 with contextlib.suppress(Untidy):
                     block = read_quickly(path, dialect, layout, types)
-                    return grid_of([block], layout, delimiter == ";")
+                    return grid_of([block], layout, may_group)
         every = rows_in(itertools.chain(head, more, lines), delimiter, reading.skip_rows + 1)
-        return grid_of(blocks_of(every, layout), layout, delimiter == ";")
+        return grid_of(blocks_of(every, layout), layout, may_group)
 
 
 def opened(path: Path) -> IO[bytes]:
@@ -96,11 +99,16 @@ def first_lines(lines: Iterator[str]) -> list[str]:
     return head
 
 
-def decimal_in(head: list[Row], layout: Layout, delimiter: str) -> str | None:
+def has_hundreds(rows: list[Row]) -> bool:
+    """Beside 995, a cell such as 1.003 may well be a thousand and three."""
+    return any(re.fullmatch(r"[1-9]\d\d", cell) for row in rows for cell in row.cells[1:])
+
+
+def decimal_in(head: list[Row], layout: Layout, may_group: bool) -> str | None:
     """The decimal mark, unless the first rows leave it in doubt."""
     cells = [cell for row in head if row.line >= layout.first_line for cell in row.cells]
     has_commas = any("," in cell and is_number(cell) for cell in cells)
-    return decimal_mark(cells) if has_commas or delimiter == ";" else "."
+    return decimal_mark(cells) if has_commas or may_group else "."
 
 
 def find_delimiter(lines: list[str], reading: Reading) -> str:

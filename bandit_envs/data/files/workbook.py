@@ -12,7 +12,7 @@ from typing import Any
 import openpyxl
 
 from bandit_envs import checks
-from bandit_envs.data.cells import spelt
+from bandit_envs.data.cells import as_shown, spelt
 from bandit_envs.data.files.blocks import blocks_of, grid_of
 from bandit_envs.data.files.layout import HEAD_ROWS, Row, find_layout
 from bandit_envs.data.grids.grid import Grid
@@ -87,7 +87,3 @@ def result_of(written: str, stored: Any) -> str:
     """A formula with no stored result stays as it is written, so that it cannot pass for a gap."""
     is_unsaved = stored.value is None and stored.data_type != "str"
     return written if is_unsaved else text_of(stored)
-
-
-def as_shown(cell: str) -> str:
-    return cell.removesuffix("e0") if cell.lstrip("-")[:1].isdigit() else cell

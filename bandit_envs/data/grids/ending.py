@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 
 from bandit_envs.data import doubts
-from bandit_envs.data.cells import NO_VALUE, is_date, is_number, is_typed, is_word, to_numbers
+from bandit_envs.data.cells import (
+    NO_VALUE,
+    has_digit,
+    is_date,
+    is_number,
+    is_typed,
+    is_word,
+    to_numbers,
+)
 from bandit_envs.data.grids.grid import Grid
 from bandit_envs.data.grids.index import (
     first_cells,
@@ -21,10 +29,10 @@ FOOTER_ROWS = 200
 def split_at_end(grid: Grid, request: Request) -> tuple[Grid, Grid | None]:
     """The table, and the rows from the first that opens with a word where the others do not."""
     lead = grid.columns[0]
-    first = first_cells(lead, 1)
+    first = first_cells(lead, 2)
     if is_typed(lead) or lead.dtype.kind == "M" or not first:
         return grid, None
-    if is_word(first[0]):  # the rows have labels, so only the lack of numbers shows the end
+    if all(map(is_word, first)):  # the rows have labels, so only the lack of numbers shows the end
         rows = rows_without_numbers(grid)
         ends = [row for row in rows if row >= len(grid) - FOOTER_ROWS and row > 0]
         ends = [row for row in ends if set(range(row, len(grid))) <= set(ends)]
@@ -50,7 +58,10 @@ def opens_anew(grid: Grid, row: int, request: Request) -> bool:
     cells = [str(column.iloc[row]) for column in grid.columns[: min(grid.width, 50)]]
     opening = next((cell for cell in cells if cell), "")
     is_code = opening.lower() in request.code_words or opening.startswith("=")
-    return is_word(opening) and not is_code and (bool(cells[0]) or not any(map(is_number, cells)))
+    if not is_word(opening) or is_code:
+        return False
+    # Beside numbers, a word with a digit may be a date in another language.
+    return not any(map(is_number, cells)) or (opening == cells[0] and not has_digit(opening))
 
 
 def rows_without_numbers(grid: Grid) -> list[int]:

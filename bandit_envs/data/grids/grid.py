@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bandit_envs.arrays import Floats
 from bandit_envs.data.cells import (
     NO_VALUE,
     TEXT,
+    as_shown,
     decimal_mark,
     holding,
     is_typed,
@@ -29,7 +31,7 @@ class Grid:
     Attributes:
         header: For each column, its name in each row of the header, which may have none.
         width: How many of the columns are the table's own. A DataFrame's index follows them.
-        semicolons: Whether those parted the cells, in which case 1.234 may be over a thousand.
+        may_group: Whether 1.234 may be over a thousand, as between semicolons.
     """
 
     columns: list["pd.Series[Any]"]
@@ -37,7 +39,7 @@ class Grid:
     width: int
     row_names: Any
     aside: tuple[str, ...] = ()
-    semicolons: bool = False
+    may_group: bool = False
     is_pivoted: bool = False
 
     def __len__(self) -> int:
@@ -58,7 +60,7 @@ class Grid:
         return f"row {self.row_names[ordinal]}"
 
     def cell(self, ordinal: Any, i: int) -> str:
-        text = str(self.columns[i][ordinal])
+        text = as_shown(str(self.columns[i][ordinal]))
         content = f"has {text[:60]!r}" if text else "is empty"
         return f"{self.row(ordinal)}, column {self.column(i)} {content}"
 
@@ -68,6 +70,8 @@ class Grid:
 
     def find(self, column: str | int) -> list[int]:
         """The columns with this number or name. Any row of the header may have the name."""
+        if not isinstance(column, str) and column >= self.width and str(column) in self.names:
+            column = str(column)  # such as a ticker in Tokyo, which is no position
         if not isinstance(column, str):
             return [position(column, self.names[: self.width])]
         sharing = [
@@ -75,9 +79,7 @@ class Grid:
         ]
         if sharing and column not in self.names:
             return sharing
-        return [
-            position(column, self.names if self.is_named else list(map(str, range(self.width))))
-        ]
+        return [position(column, [name or str(i) for i, name in enumerate(self.names)])]
 
     def find_all(self, columns: Sequence[Any]) -> list[int]:
         joined = [" ".join(map(str, one)) if isinstance(one, tuple) else one for one in columns]
@@ -103,7 +105,9 @@ class Grid:
             if not is_typed(column) and (unread := np.isnan(read)).any():
                 gap_texts[i] = column[unread]
                 self.refuse_text(i, gap_texts[i], chosen, request)
-        heads = (self.columns[i].iloc[:100] for i in texts[:100])
+        signed = [i for i in texts[:100] if len(holding(self.columns[i].iloc[:100], "%"))]
+        for i in () if request.in_percent else signed:
+            self.refuse_lost_percent_sign(i, values[:, chosen.index(i)])
         return Numbers(
             values=values,
             names=self.short_names(chosen),
@@ -113,12 +117,20 @@ class Grid:
             row_names=self.row_names,
             aside=self.aside,
             gap_texts=gap_texts,
-            has_percent_signs=any(len(holding(head, "%")) for head in heads),
+            has_percent_signs=bool(signed),
             is_pivoted=self.is_pivoted,
         )
 
+    def refuse_lost_percent_sign(self, i: int, values: Floats) -> None:
+        column = self.columns[i]
+        has_sign = column.str.contains("%", regex=False).to_numpy(bool)
+        lost = ~has_sign & (np.abs(values) > 1)
+        if has_sign.mean() > 0.5 and lost.any():
+            cell = self.cell(column.index[int(lost.argmax())], i)
+            raise ValueError(f"{cell}, among cells in percent. Write it in percent too.")
+
     def decimal_mark(self, texts: list[int]) -> str:
-        if not self.semicolons and not any(len(holding(self.columns[i], ",")) for i in texts):
+        if not self.may_group and not any(len(holding(self.columns[i], ",")) for i in texts):
             return "."
         marked = [(i, holding(self.columns[i], mark)) for i in texts for mark in ",."]
         if mark := decimal_mark(cell for _, cells in marked for cell in cells.unique()):
@@ -133,21 +145,29 @@ class Grid:
         return "."
 
     def refuse_text(
-        self, i: int, unread: "pd.Series[Any]", chosen: Sequence[int], reading: Reading
+        self, i: int, unread: "pd.Series[Any]", chosen: Sequence[int], request: Request
     ) -> None:
-        words = unread[~unread.str.lower().isin([*NO_VALUE, *reading.code_words]).to_numpy(bool)]
+        words = unread[~unread.str.lower().isin([*NO_VALUE, *request.code_words]).to_numpy(bool)]
         if words.empty:
             return
         cell = self.cell(words.index[0], i)
-        ignore = reading.ignoring([self.column(i)])
+        ignore = request.ignoring([self.column(i)])
         if words.iloc[0].startswith("="):
             raise ValueError(
                 f"{cell}, a formula with no stored result. Open the file in a spreadsheet program "
                 f"and save it, or leave the column out with {ignore}."
             )
-        if len(unread) == len(self) or len(chosen) == 1 == len(self):
+        if len(unread) == len(self):
+            if request.outcome in (i, i - self.width, self.names[i]):
+                raise ValueError(f"{cell}, but outcomes must be numbers. Code them as 0 and 1.")
+            if 1 < unread.nunique() <= len(self) / 3 and len(chosen) <= 4 and not request.examples:
+                raise ValueError(
+                    f"{cell}, and the column repeats a few names, like the arms in a log of one "
+                    "pull a round. A game needs every arm's loss in every round, which such a log "
+                    f"does not have. If it is only a remark, leave it out with {ignore}."
+                )
             raise ValueError(f"{cell}, and the column has no numbers. Leave it out with {ignore}.")
-        codes = [*reading.missing_codes, words.iloc[0]]
+        codes = [*request.missing_codes, words.iloc[0]]
         raise ValueError(
             f"{cell}, where a number should be. Mend the cell, or leave the column out with "
             f"{ignore}. If it stands for no value, pass missing_codes={codes} and missing='drop'."
@@ -175,7 +195,8 @@ def from_frame(frame: Any, reading: Reading) -> Grid:
     if not frame.index.equals(pd.RangeIndex(len(row_names))) or frame.index.name is not None:
         for level, name in enumerate(frame.index.names):
             columns.append(frame.index.get_level_values(level).to_series())
-            header.append(("" if name is None else str(name),))
+            unnamed = f"level_{level}" if frame.index.nlevels > 1 else ""
+            header.append((unnamed if name is None else str(name),))
     tidy = [as_cells(column.reset_index(drop=True)) for column in columns]
     return Grid(columns=tidy, header=header, width=frame.shape[1], row_names=row_names)
 

@@ -10,6 +10,7 @@ from bandit_envs.arrays import Ints
 from bandit_envs.data.cells import (
     NO_VALUE,
     TEXT,
+    has_digit,
     is_date,
     is_number,
     is_time,
@@ -25,6 +26,7 @@ REMARKS = re.compile(r"(remark|note|comment)s?", re.I)
 COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 AMOUNT = r"\d[.,]\d|^[A-Z]{0,3}[$€£¥] ?\d|^[A-Z]{3} ?\d"
 DATES = "dates"
+ROUNDS = "the count of time"
 
 
 def first_cells(column: "pd.Series[Any]", count: int = 3) -> list[str]:
@@ -36,6 +38,10 @@ def is_index_name(name: str | None) -> bool:
     return bool(name and INDEX_NAME.fullmatch(name))
 
 
+def is_compact_date(cell: Any) -> bool:
+    return COMPACT_DATE.fullmatch(str(cell).removesuffix(".0")) is not None
+
+
 def role_of(grid: Grid, i: int) -> str | None:
     """Why column i is no data, if it names or annotates the rows. In doubt, it does not."""
     column = grid.columns[i]
@@ -43,6 +49,9 @@ def role_of(grid: Grid, i: int) -> str | None:
     if name and REMARKS.fullmatch(name):
         is_data = column.notna().any() if is_typed(column) else all(map(is_number, column))
         return None if is_data else "remarks"
+    middle = column.iloc[len(column) // 2]
+    if is_compact_date(middle) and all(map(is_compact_date, first_cells(column, 30))):
+        return DATES
     if is_typed(column) and 0 < i < grid.width and not is_index_name(name):
         return None
     first = first_cells(column)
@@ -51,9 +60,8 @@ def role_of(grid: Grid, i: int) -> str | None:
     if any(map(is_date, first)):
         return DATES
     if i >= grid.width:
-        return "the index"
-    if i == 0 and first and all(map(COMPACT_DATE.fullmatch, first_cells(column, 30))):
-        return DATES
+        is_clock = name is not None and CLOCK_NAME.fullmatch(name)
+        return (is_clock and counting_role(column, str(name))) or "the index"
     named_so = is_index_name(name) or (i == 0 and name == "")
     if not first or not (named_so or i == 0):
         return None
@@ -74,14 +82,14 @@ def tells_time(grid: Grid, i: int) -> bool:
 def are_labels(column: "pd.Series[Any]") -> bool:
     if len(column) < 2 or not column.is_unique or column.str.contains(AMOUNT).all():
         return False
-    return all(cell[:1].isalpha() for cell in column)
+    return all(cell[:1].isalpha() or is_date(cell) for cell in column)
 
 
 def counting_role(column: "pd.Series[Any]", name: str) -> str | None:
     for numbers in readings_of_dates(column):
         ordered = numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing
         if CLOCK_NAME.fullmatch(name):
-            return DATES if ordered else None
+            return ROUNDS if ordered else None
         bare = not name or name.lower().startswith("unnamed")  # pandas' own, which may be shuffled
         if (numbers % 1 == 0).all() and numbers.is_unique and (ordered or bare):
             return "the index"
@@ -97,9 +105,11 @@ def clock_of(grid: Grid, dated: list[int]) -> "pd.Series[Any]":
     return column
 
 
-def in_time(grid: Grid, i: int, clock: "pd.Series[Any]", reading: Reading) -> tuple[Ints, Any]:
+def in_time(
+    grid: Grid, i: int, clock: "pd.Series[Any]", reading: Reading, readings: Any = None
+) -> tuple[Ints, Any]:
     """The order of the rows in time, and their dates in it. Rows move only if the user asked."""
-    readings = readings_of_dates(clock)
+    readings = readings_of_dates(clock) if readings is None else readings
     if not readings:
         raise unreadable_date(grid, i)
     for dates in readings:
@@ -112,7 +122,9 @@ def in_time(grid: Grid, i: int, clock: "pd.Series[Any]", reading: Reading) -> tu
             f"{grid.cell(ordinal, i)}, so time runs backwards. Pass sort_dates=True to play the "
             "oldest first, or sort_dates=False to keep this order."
         )
-    readings = [one for one in readings if one.is_monotonic_decreasing][:1] or readings
+    for dates in readings:
+        if dates.is_monotonic_decreasing:
+            return np.arange(len(clock))[::-1], dates[::-1]
     order, *rivals = (np.asarray(one.argsort(kind="stable")) for one in readings)
     if rivals and not np.array_equal(order, rivals[0]):
         raise ValueError(
@@ -121,14 +133,35 @@ def in_time(grid: Grid, i: int, clock: "pd.Series[Any]", reading: Reading) -> tu
     return order, readings[0].iloc[order]
 
 
+def countdown_in(column: "pd.Series[Any]", name: str) -> "pd.Series[Any] | None":
+    """The numbers in a column that is not played, if they look like time and it runs backwards."""
+    first = first_cells(column, 1)
+    if not first or len(column) < 3:
+        return None
+    if is_number(first[0]) or is_date(first[0]):
+        readings = readings_of_dates(column)
+    else:  # such as "Week 12", or a month in another language and its year
+        digits = r"(?P<n>(?:19|20)\d\d|\d+$)"
+        readings = readings_of_dates(column.str.extract(digits)["n"].fillna(""))
+    for moments in readings:
+        is_position = is_typed(moments) and not name and moments.iloc[-1] < 1900
+        if moments.is_monotonic_decreasing and moments.nunique() > 1 and not is_position:
+            return moments
+    return None
+
+
 def unreadable_date(grid: Grid, i: int) -> ValueError:
     column = grid.columns[i]
     for ordinal, cell in column.items():
-        if not is_date(str(cell)) and not is_number(str(cell)):
-            return ValueError(
-                f"{grid.cell(ordinal, i)}, which is no date. Mend it, or if the table ends above "
-                f"it, pass rows=slice({column.index[0]}, {ordinal})."
-            )
+        if has_digit(str(cell)):
+            continue
+        if ordinal == column.index[0]:
+            cure = f"starts below it, pass rows=slice({ordinal + 1}, {column.index[-1] + 1})"  # type: ignore[operator]
+        else:
+            cure = f"ends above it, pass rows=slice({column.index[0]}, {ordinal})"
+        return ValueError(
+            f"{grid.cell(ordinal, i)}, so it has no date. Mend it, or if the table {cure}."
+        )
     return ValueError(
         f"the dates in column {grid.column(i)} cannot all be read. Write them as 2024-01-31, or if "
         "the oldest is first, pass sort_dates=False."
@@ -136,7 +169,7 @@ def unreadable_date(grid: Grid, i: int) -> ValueError:
 
 
 def usual_days(dates: "pd.Series[Any]") -> float | None:
-    if dates.dtype.kind != "M" and COMPACT_DATE.fullmatch(f"{dates.iloc[0]:.0f}"):
+    if dates.dtype.kind != "M" and is_compact_date(dates.iloc[0]):
         dates = pd.to_datetime(
             dates.iloc[:100].map("{:.0f}".format), format="%Y%m%d", errors="coerce"
         )

@@ -45,9 +45,13 @@ def pivot(grid: Grid, request: Request) -> Grid:
         used += grid.find(request.outcome)
         columns.append(outcome_of_each_round(grid, used[-1], rounds, request))
         header.append((grid.names[used[-1]],))
-    order = np.arange(len(clock))
-    if request.sort_dates is not False and is_time_like(first_cells(clock)):
+    if request.sort_dates is False:
+        order = np.arange(len(clock))
+    elif is_time_like(first_cells(clock)):
         order, _ = in_time(grid, when, clock, dataclasses.replace(request, sort_dates=True))
+    else:
+        order = np.arange(len(clock))
+        refuse_unclear_order(grid, when, rounds, places)
     clock = clock.iloc[order].reset_index(drop=True)
     unused = [grid.column(i) for i in range(grid.width) if i not in used]
     return Grid(
@@ -60,6 +64,16 @@ def pivot(grid: Grid, request: Request) -> Grid:
     )
 
 
+def refuse_unclear_order(grid: Grid, when: int, rounds: np.ndarray, places: np.ndarray) -> None:
+    """Rounds that are words keep the order in which they first come, if every name agrees."""
+    falls = pd.Series(rounds, grid.columns[when].index).groupby(places).diff() < 0
+    if falls.any():
+        raise ValueError(
+            f"{grid.cell(falls.idxmax(), when)}, and the order of such rounds is not clear. "
+            "Write them as dates or numbers, or put the rows in order of time."
+        )
+
+
 def is_time_like(cells: list[str]) -> bool:
     return bool(cells) and all(is_date(cell) or is_number(cell) for cell in cells)
 
@@ -70,7 +84,7 @@ def outcome_of_each_round(grid: Grid, i: int, rounds: np.ndarray, request: Reque
     if (differs := outcomes.notna() & (outcomes != groups.transform("first"))).any():
         raise ValueError(
             f"{grid.cell(differs.idxmax(), i)}, but an earlier row of that round has another "
-            "outcome. Mend it."
+            "outcome. Mend it, or if these are several series, play one at a time."
         )
     return groups.first().to_numpy()
 
@@ -117,6 +131,10 @@ def long_advice(grid: Grid, when: int, who: int, values: list[int], dated: Seque
         f"row for each value. Pass long=({pair}, {grid.column(what)}) to name its round, name and "
         "value."
     )
-    if when not in dated and holds_numbers(grid, who):
-        advice += f" If the two are a date, such as a year and a month, pass ignore=[{pair}]."
+    if len(values) > 1 or holds_numbers(grid, who):
+        undated = ", ".join(grid.column(i) for i in (when, who) if i not in dated)
+        advice += (
+            " If instead the two only say when, as a date and an hour do, and each row is a round, "
+            f"pass ignore=[{undated}]{' and check=False' if when in dated else ''}."
+        )
     return advice
