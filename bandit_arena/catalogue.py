@@ -8,7 +8,7 @@ from bandit_agents import AGENTS
 from bandit_envs.adversaries import DATA
 from bandit_envs.adversaries.base import NAMED
 from bandit_envs.adversaries.custom import Custom
-from bandit_envs.core import Arms, Points
+from bandit_envs.core import Arms, Points, Subsets
 from bandit_envs.feedback.base import MODELS
 from bandit_envs.registry import GAMES, GameType
 
@@ -21,7 +21,7 @@ def call(name: str, kind: Any) -> str:
 
 def described_game(game: GameType) -> tuple[str, str]:
     keywords = ", ".join(f"{name}={value!r}" for name, value in game.defaults.items())
-    (actions,) = (kind for kind in (Arms, Points) if kind.name == game.actions)
+    (actions,) = (kind for kind in (Arms, Subsets, Points) if kind.name == game.actions)
     lines = [
         f"Feedback: {inspect.getdoc(MODELS[game.feedback])}\n",
         f"Action: {inspect.getdoc(actions)}",

@@ -8,6 +8,7 @@ from bandit_envs.lazy import lazy_exports
 if TYPE_CHECKING:
     from bandit_envs.adversaries.batch import BatchAdversary as BatchAdversary
     from bandit_envs.adversaries.custom import Custom as Custom
+    from bandit_envs.adversaries.recorded.advice import Advice as Advice
     from bandit_envs.adversaries.recorded.portfolio import Portfolio as Portfolio
     from bandit_envs.adversaries.recorded.prediction import Forecasts as Forecasts
     from bandit_envs.adversaries.recorded.prediction import Supervised as Supervised
@@ -30,6 +31,7 @@ else:
         {
             "adversaries.batch": ["BatchAdversary"],
             "adversaries.custom": ["Custom"],
+            "adversaries.recorded.advice": ["Advice"],
             "adversaries.recorded.portfolio": ["Portfolio"],
             "adversaries.recorded.prediction": ["Forecasts", "Supervised"],
             "adversaries.recorded.table": ["Table"],

@@ -93,11 +93,13 @@ def within(values: Floats, low: float, high: float) -> bool:
     return low <= min(listed) and max(listed) <= high
 
 
-def distribution(name: str, value: Any, shape: tuple[int, ...]) -> Floats:
-    """Return `value` as probabilities that sum to 1 along the last axis."""
+def distribution(name: str, value: Any, shape: tuple[int, ...], total: int = 1) -> Floats:
+    """Return `value` as probabilities that sum to `total` along the last axis."""
     array = finite(name, value, shape)
-    if array.min() < 0 or np.abs(array.sum(-1) - 1).max() > 1e-6:
-        raise ValueError(f"{name} must be non-negative and sum to 1, but got {array}.")
+    if array.min() < 0 or np.abs(array.sum(-1) - total).max() > 1e-6 * total:
+        raise ValueError(f"{name} must be non-negative and sum to {total}, but got {array}.")
+    if total > 1 and array.max() > 1 + 1e-6:
+        raise ValueError(f"{name} must be at most 1 for each arm, but got {array}.")
     return array
 
 

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from bandit_envs import checks
-from bandit_envs.core import ActionSet, Arms, Domain, Points
+from bandit_envs.core import ActionSet, Arms, Domain, Points, Subsets
 from bandit_envs.feedback.base import MODELS, FeedbackModel
+from bandit_envs.feedback.delay import checked_delay
 from bandit_envs.registry import GAMES
 
 MAX_ARMS = 10**6
+MAX_ADVICE = 10**7  # experts times arms
 MAX_HORIZON = 10**10
 
 
@@ -20,10 +22,14 @@ class Rules:
 
     Attributes:
         n_arms: K, in a game of arms or experts.
+        n_chosen: m, if that many arms are played in each round.
+        n_experts: M, if that many experts give advice.
+        delay: How many rounds late a loss arrives: a number, one for each round, or None.
         domain: W, in a convex game: a `Ball`, `Box` or `Simplex`.
         horizon: T, the number of rounds, or None if the game has no known end.
-        feedback: "bandit", "full" (arms only), "two-point" or "gradient" (convex only).
-        loss_bounds: (low, high), which no loss leaves.
+        feedback: "bandit", "full", "advice" or "semi-bandit" on arms; "bandit", "two-point" or
+            "gradient" in a convex game.
+        loss_bounds: (low, high), which no arm's or point's loss leaves.
         lipschitz: L, a bound on the Euclidean norm of a gradient, within the domain's plane.
         gradient_bounds: (low, high), which no coordinate of a gradient leaves.
         gradient_spread: The most by which two coordinates of one gradient differ. On the simplex
@@ -37,6 +43,9 @@ class Rules:
     """
 
     n_arms: int | None = None
+    n_chosen: int | None = None
+    n_experts: int | None = None
+    delay: Any = field(default=None, repr=False)
     domain: Domain | None = None
     horizon: int | None = None
     feedback: str = "bandit"
@@ -56,11 +65,20 @@ class Rules:
             raise ValueError("Rules need either n_arms or a domain, and not both.")
         if self.domain is not None and not isinstance(self.domain, Domain):
             raise ValueError(f"domain must be a Ball, Box or Simplex, but got {self.domain!r}.")
+        if (self.n_chosen is None) == (self.feedback == "semi-bandit") and self.model is None:
+            raise ValueError(
+                "n_chosen and feedback='semi-bandit' go together. Give both or neither."
+            )
         if self.model is None or self.model.name != self.feedback:
             checks.one_of("feedback for this game", self.feedback, self._ids())
             object.__setattr__(self, "model", checks.construct(MODELS[self.feedback], {}))
         self._tidy("n_arms", checks.whole, 1, MAX_ARMS)
         self._tidy("horizon", checks.whole, 1, MAX_HORIZON)
+        self._tidy("n_chosen", checks.whole, 1)
+        self._tidy("n_experts", checks.whole, 1, MAX_ADVICE // self.size)
+        if self.delay is not None:
+            object.__setattr__(self, "delay", checked_delay(self.delay, self.horizon))
+        self._check_variants()
         for name in ("loss_bounds", "gradient_bounds"):
             self._tidy(name, checks.interval)
         curvatures = "strong_convexity", "smoothness", "exp_concavity"
@@ -69,6 +87,20 @@ class Rules:
         checks.flag("square_loss", self.square_loss)
         if self.awake is not None:
             object.__setattr__(self, "awake", self._checked_awake())
+
+    def _check_variants(self) -> None:
+        if self.convex and (self.delay or self.n_chosen):
+            raise ValueError("delay and n_chosen are for games of arms, not for convex games.")
+        if (self.n_chosen or 0) > self.size:
+            raise ValueError(
+                f"n_chosen is {self.n_chosen}, but there are only {self.size} arms. Lower it."
+            )
+        if self.model.shows_advice and self.n_experts is None:
+            object.__setattr__(self, "n_experts", self.size)
+        if self.n_experts and not self.model.shows_advice:
+            raise ValueError("n_experts goes with feedback='advice'.")
+        if self.delay and self.awake is not None:
+            raise ValueError("Sleeping experts cannot be played with a delay. Leave one out.")
 
     def _checked_awake(self) -> Any:
         if self.feedback not in ("full", "gradient"):
@@ -93,7 +125,7 @@ class Rules:
 
     def _ids(self) -> dict[str, str]:
         """The id for each feedback, among the games with this kind of action."""
-        actions = Points.name if self.convex else Arms.name
+        actions = Points.name if self.convex else Subsets.name if self.n_chosen else Arms.name
         return {game.feedback: id for id, game in GAMES.items() if game.actions == actions}
 
     @property
@@ -103,6 +135,8 @@ class Rules:
 
     @property
     def actions(self) -> ActionSet:
+        if self.n_chosen is not None:
+            return Subsets(self.size, self.n_chosen)
         if self.domain is None:
             return Arms(self.size)
         return Points(self.domain, self.domain.dim, self.model.n_points)
@@ -114,7 +148,7 @@ class Rules:
 
     @property
     def n_points(self) -> int:
-        """How many points make an action: none in a game of arms."""
+        """How many points make an action: none for one arm, and one, its mask, for a set."""
         return self.actions.n_points
 
     @property
@@ -126,6 +160,12 @@ class Rules:
     def allowed_losses(self) -> tuple[float, float]:
         """The loss bounds, widened by what rounding can add."""
         return padded(self.loss_bounds)
+
+    @property
+    def allowed_payments(self) -> tuple[float, float]:
+        """The same for all that a round costs."""
+        low, high = self.allowed_losses
+        return low * (self.n_chosen or 1), high * (self.n_chosen or 1)
 
     def known(self, name: str, cure: str = "") -> Any:
         """Return the attribute `name`, or raise if these rules leave it open."""

@@ -7,7 +7,7 @@ import gymnasium as gym
 from bandit_arena import compare
 from bandit_envs.registry import GAMES
 
-BANDIT, EXPERTS, CONVEX, TWO_POINT, GRADIENT = GAMES
+BANDIT, EXPERTS, CONVEX, TWO_POINT, GRADIENT, SEMI, CONTEXTUAL = GAMES
 
 
 def seconds(work, repeats=3, warm=True):

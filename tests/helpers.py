@@ -21,10 +21,13 @@ IDS = (
     "ConvexBandit-v0",
     "TwoPointConvexBandit-v0",
     "OnlineConvex-v0",
+    "SemiBandit-v0",
+    "ContextualBandit-v0",
 )
-BANDIT, EXPERTS, CONVEX, TWO_POINT, GRADIENT = IDS
+BANDIT, EXPERTS, CONVEX, TWO_POINT, GRADIENT, SEMI, CONTEXTUAL = IDS
 SECOND_ARM_WINS = gym.make(BANDIT, adversary=Table([[1, 0]] * 60))
-ARM_IDS, CONVEX_IDS = (BANDIT, EXPERTS), (CONVEX, TWO_POINT, GRADIENT)
+ARM_IDS = (BANDIT, EXPERTS, CONTEXTUAL)  # with one arm a round
+CONVEX_IDS = (CONVEX, TWO_POINT, GRADIENT)
 
 
 class Fixed(Agent):

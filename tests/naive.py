@@ -232,6 +232,41 @@ def thompson(k, horizon, key):
         ones[arm] += uniform(key, t * (k + 1)) < losses[arm]
 
 
+def delayed_exp3(losses, delays, eta, key):
+    """The arms that EXP3 plays when round s's loss arrives after round s + delays[s]."""
+    totals, drawn = np.zeros(losses.shape[1]), []
+    for t in range(len(losses)):
+        p = softmax(-eta * totals)
+        arm = np.searchsorted(p.cumsum(), uniform(key, t), side="right")
+        drawn.append((arm, p[arm]))
+        for s, (played, probability) in enumerate(drawn):
+            if s + delays[s] == t:
+                totals[played] += losses[s, played] / probability
+    return [arm for arm, _ in drawn]
+
+
+def osmd(losses, m, eta, key):
+    """Each round's x and mask."""
+    x = np.full(losses.shape[1], m / losses.shape[1])
+    for t, row in enumerate(losses):
+        arms = np.searchsorted(x.cumsum(), uniform(key, t) + np.arange(m), side="right")
+        mask = np.isin(range(len(x)), arms)
+        yield x, mask
+        y = x * np.exp(-eta * mask * row / x)
+        c = brentq(lambda c, y=y: np.minimum(1, c * y).sum() - m, 0.5, 1e12, xtol=1e-14)
+        x = np.minimum(1, c * y)
+
+
+def exp4(losses, advice, eta, key):
+    """Each round's P and arm."""
+    totals = np.zeros(advice.shape[1])
+    for t, row in enumerate(losses):
+        p = softmax(-eta * totals) @ advice[t]
+        arm = np.searchsorted(p.cumsum(), uniform(key, t), side="right")
+        yield p, arm
+        totals += advice[t] @ estimate(p, arm, row)
+
+
 # Convex rules yield the action, and are sent the feedback part of the observation.
 
 

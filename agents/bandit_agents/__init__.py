@@ -6,6 +6,7 @@ from bandit_agents.bandits.exp3 import EXP3
 from bandit_agents.bandits.exp3_ix import EXP3IX
 from bandit_agents.bandits.exp3_p import EXP3P
 from bandit_agents.bandits.exp3_s import EXP3S
+from bandit_agents.bandits.exp4 import EXP4
 from bandit_agents.bandits.thompson import ThompsonSampling
 from bandit_agents.bandits.tsallis_inf import TsallisINF
 from bandit_agents.bandits.ucb1 import UCB1
@@ -27,19 +28,21 @@ from bandit_agents.experts.perturbed_leader import FollowThePerturbedLeader
 from bandit_agents.experts.tracking_ml_poly import TrackingMLPoly
 from bandit_agents.feedback import Feedback
 from bandit_agents.jitted import agent as _jitted  # which tells `jit` about agents
-from bandit_agents.loading import load_agent
+from bandit_agents.late.decisions import Decision
 from bandit_agents.policy import as_policy
+from bandit_agents.saving.loading import load_agent
+from bandit_agents.subsets.osmd import OSMD
 from bandit_agents.uniform import Uniform
 from bandit_envs.rules import Rules
 from bandit_envs.translation.errors import JitError
 from bandit_envs.translation.marking import jit
 
 __all__ = [
-    "AGENTS", "BGD", "EG", "EXP3", "EXP3IX", "EXP3P", "EXP3S", "OGD", "UCB1", "AdaGrad",
-    "AdaHedge", "AdaptiveBGD", "Agent", "BatchAgent", "Bound", "EpsilonGreedy", "Feedback",
-    "FixedShare", "FollowTheLeader", "FollowThePerturbedLeader", "HazanLevy", "JitError", "MLPoly",
-    "OnlineNewtonStep", "Rules", "SCRiBLe", "ThompsonSampling", "TrackingMLPoly", "TsallisINF",
-    "TwoPointBGD", "Uniform", "as_policy", "jit", "load_agent",
+    "AGENTS", "BGD", "EG", "EXP3", "EXP3IX", "EXP3P", "EXP3S", "EXP4", "OGD", "OSMD", "UCB1",
+    "AdaGrad", "AdaHedge", "AdaptiveBGD", "Agent", "BatchAgent", "Bound", "Decision",
+    "EpsilonGreedy", "Feedback", "FixedShare", "FollowTheLeader", "FollowThePerturbedLeader",
+    "HazanLevy", "JitError", "MLPoly", "OnlineNewtonStep", "Rules", "SCRiBLe", "ThompsonSampling",
+    "TrackingMLPoly", "TsallisINF", "TwoPointBGD", "Uniform", "as_policy", "jit", "load_agent",
 ]  # fmt: skip
 
 AGENTS: dict[str, type[Agent]] = {
@@ -48,6 +51,7 @@ AGENTS: dict[str, type[Agent]] = {
         *(EG, AdaHedge, FixedShare, MLPoly, TrackingMLPoly),
         *(FollowThePerturbedLeader, FollowTheLeader),
         *(EXP3, EXP3IX, EXP3P, EXP3S, TsallisINF, UCB1, ThompsonSampling, EpsilonGreedy),
+        *(EXP4, OSMD),
         *(OGD, AdaGrad, OnlineNewtonStep),
         *(BGD, AdaptiveBGD, TwoPointBGD, SCRiBLe, HazanLevy, Uniform),
     )

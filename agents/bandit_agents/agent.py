@@ -7,10 +7,12 @@ import numpy as np
 
 from bandit_agents.bound import Bound
 from bandit_agents.feedback import Feedback, Translator
+from bandit_agents.late.decisions import Decision, Draw, mask_of, reads_probability, redrawn
+from bandit_agents.late.docket import Docket
 from bandit_agents.options import label_of, options_given
 from bandit_agents.sleeping import Waker
 from bandit_envs import checks
-from bandit_envs.arrays import Keys, as_numpy
+from bandit_envs.arrays import Floats, Keys, as_numpy
 from bandit_envs.engine import Stream, seed_keys, stream
 from bandit_envs.envs.single import game_of
 from bandit_envs.feedback.base import MODELS
@@ -23,10 +25,11 @@ class Agent:
     """Subclass this and write `start`, `choose` and `learn`; the checks and seeding come with it.
 
     Attributes:
-        needs: The least feedback that the agent can learn from: "bandit", "full", "gradient" or
-            "two-point".
+        needs: The least feedback that the agent can learn from: "bandit", "full", "advice",
+            "semi-bandit", "gradient" or "two-point".
         rules: The game's `Rules`, from `reset` on.
         rng: The agent's own NumPy generator, from `reset` on.
+        advice: If the game has experts, the round's advice, of shape (experts, arms).
 
     Example:
         >>> class Greedy(Agent):
@@ -46,7 +49,9 @@ class Agent:
     needs = "bandit"
     rules: Rules
     rng: np.random.Generator
-    _episode_keys: Keys | None = None
+    advice: Floats
+    _docket: Docket
+    _episode_keys: Any = None
     _arguments: tuple[tuple[Any, ...], dict[str, Any]]
     _waker: Waker | None = None  # where experts are sometimes asleep
     _awaited: Any = None  # the latest action, until its update comes
@@ -66,7 +71,7 @@ class Agent:
         """Set up for a new episode."""
 
     def choose(self) -> Any:
-        """Return an arm or a point. A two-point agent returns both points."""
+        """Return an arm, a score for each arm, or a point. A two-point agent returns both."""
         raise NotImplementedError(f"{type(self).__name__} must define choose(self).")
 
     def learn(self, feedback: Feedback) -> None:
@@ -106,11 +111,14 @@ class Agent:
         self._awaited = None
         self._passed_over = 0
         self._note_wrappers(env)
+        if rules.n_experts:  # a stand-in, so that `start` can read its shape
+            self._see_advice(np.full((rules.n_experts, rules.size), 1 / rules.size))
         self.start()
 
     def _begin(self, rules: Rules, keys: Keys) -> None:
         self.rules = rules
         self._translator = Translator(rules, MODELS[self.feedback_needed(rules)])
+        self._docket = Docket(self._translator, reads_probability(type(self)))
         self._seed(stream(keys, Stream.AGENT))
 
     def _seed(self, keys: Keys) -> None:
@@ -123,16 +131,16 @@ class Agent:
         """Note how far the observations of `env` can be trusted. The env itself is not kept."""
         self._translator.trusted = not isinstance(env, Rules) and not unknown_wrappers(env)
 
-    def act(self, observation: Any = None) -> Any:
-        """The next action. The observation is not needed: `update` has read it already."""
+    def act(self, observation: Any = None, *, advice: Any = None) -> Any:
+        """The next action. The observation is read only for advice; with no env, pass that."""
         if self._episode_keys is None:
             raise self._not_reset()
-        translator = self._translator
-        if translator.actions.n_points:
-            return self._await(translator.points_from(self.choose()))
-        return self._await(translator.actions.checked(self.choose()))
-
-    def _await(self, action: Any) -> Any:
+        if self._translator.rules.n_experts or advice is not None:
+            self._read_advice(observation, advice)
+        action = self._chosen_action()
+        docket = self._docket
+        if docket.follows:
+            docket.latest = docket.draw(action, probabilities_of(self))
         if self._waker is not None:
             action = self._waker.awake_arm(action, probabilities_of(self))
         if self._awaited is not None:
@@ -140,31 +148,118 @@ class Agent:
         self._awaited = action
         return action
 
+    def _chosen_action(self) -> Any:
+        translator = self._translator
+        if translator.actions.n_points:
+            return translator.points_from(self.choose())
+        return translator.actions.checked(self.choose())
+
+    def _read_advice(self, observation: Any, given: Any) -> None:
+        translator = self._translator
+        advice = (
+            translator.advice_in(observation) if given is None else translator.checked_advice(given)
+        )
+        if advice is not None:
+            self._docket.advice = advice
+            self._see_advice(advice)
+        elif MODELS[self.feedback_needed(translator.rules)].shows_advice:
+            raise ValueError(
+                f"{self} needs the round's advice. Pass act() the game's own observation, or "
+                "advice=... by name."
+            )
+
+    def _see_advice(self, advice: Floats) -> None:
+        self.advice = advice.copy()
+
+    def decide(self, available: Any = None, *, advice: Any = None) -> Decision:
+        """With no env: choose now, and pass the decision to `update` whenever its reward comes.
+
+        Args:
+            available: The arms that may be played, by number or as a boolean for each.
+            advice: The experts' advice, if the Rules have any.
+        """
+        if self._episode_keys is None:
+            raise self._not_reset()
+        rules = self._translator.rules
+        if rules.convex or rules.awake is not None:
+            raise ValueError("decide() is for arms that are all awake. Use act() and update().")
+        if available is not None and (rules.n_chosen or rules.n_experts):
+            raise ValueError(f"available= is for one arm a round with no advice, not {rules.id}.")
+        mask = None if available is None else mask_of(available, rules.size)
+        if rules.n_experts or advice is not None:
+            self._read_advice(None, advice)
+        if mask is None or mask.all():
+            draw = self._docket.draw(self._chosen_action(), probabilities_of(self))
+        else:
+            draw = self._draw_among(mask)
+        self._docket.hold(draw)
+        self._move_on()
+        return draw.as_decision()
+
+    def _draw_among(self, available: np.ndarray) -> Draw:
+        draw = self._docket.draw(self._chosen_action(), probabilities_of(self), available)
+        return redrawn(draw, self._episode_keys)
+
+    def _move_on(self) -> None:
+        """A round has been played, and its feedback will come later."""
+
     def update(self, action: Any, reward: float, observation: Any = None, **revealed: Any) -> None:
-        """Learn from a round. With no env, pass each field by name, such as `losses=`."""
-        self.learn(self._checked_feedback(action, reward, observation, revealed))
+        """Learn from a round, or from a decision. With no env, pass each field by name."""
+        if self._episode_keys is None:
+            raise self._not_reset()
+        if isinstance(action, dict):
+            self._update_decision(action, reward, revealed)
+        elif self._docket.is_delayed:
+            self._update_late(action, observation)
+        else:
+            self._learn_from(self._checked_feedback(action, reward, observation, revealed))
+            self._awaited = None
+
+    def _learn_from(self, feedback: Feedback) -> None:
+        self.learn(feedback)
+
+    def _update_decision(self, decision: dict[str, Any], reward: float, revealed: Any) -> None:
+        if self._awaited is not None:
+            raise ValueError(
+                "The last act() has had no update, and this one would change its probability. "
+                "Use decide() for every choice."
+            )
+        self._learn_from(self._docket.answered(decision, reward, revealed))
+
+    def _update_late(self, action: Any, observation: Any) -> None:
+        docket = self._docket
+        slots = docket.slots_of(observation)
+        if docket.latest is None:
+            raise ValueError("Under a delay, each update() must follow an act().")
+        docket.hold(docket.latest)
         self._awaited = None
+        self._move_on()
+        for slot in slots:
+            self._learn_from(docket.arrived(slot))
 
     def _checked_feedback(
         self, action: Any, reward: float, observation: Any, revealed: dict[str, Any]
     ) -> Feedback:
-        if self._episode_keys is None:
-            raise self._not_reset()
+        advice = revealed.pop("advice", None)
         feedback = self._translator.feedback_from(action, reward, observation, revealed)
         if self._passed_over:
             self._refuse_late_update(action)
-        if self._waker is None:
-            return feedback
-        if self._waker.played is None:  # an update with no act
-            self._waker.awake_arm(feedback.action, probabilities_of(self))
-        return self._waker.as_seen(feedback)
+        docket = self._docket
+        if self._awaited is None:  # an update with no act
+            if self._translator.rules.n_experts or advice is not None:
+                self._read_advice(None, advice)
+            if docket.follows:
+                docket.latest = docket.draw(feedback.action, probabilities_of(self))
+            if self._waker is not None:
+                self._waker.awake_arm(feedback.action, probabilities_of(self))
+        return docket.on_time(feedback if self._waker is None else self._waker.as_seen(feedback))
 
     def _refuse_late_update(self, action: Any) -> None:
         if self._awaited is None or not np.allclose(action, self._awaited, rtol=1e-6, atol=0):
             raise ValueError(
                 f"This update is not for the latest action of {self}, and {self._passed_over} "
                 "earlier act() calls have had none. It would be weighed by the wrong probability. "
-                "Call update() after each act(), before the agent has to decide again."
+                "Call update() after each act(), or use decide(), whose updates may come later."
             )
 
     def _not_reset(self) -> RuntimeError:

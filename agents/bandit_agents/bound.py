@@ -3,7 +3,9 @@
 import math
 from dataclasses import dataclass
 
+from bandit_envs.feedback.base import FeedbackModel
 from bandit_envs.regret.kinds import RegretKind
+from bandit_envs.rules import Rules
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,7 @@ class Bound:
         adversaries: "oblivious", or "adaptive", which includes oblivious ones.
         confidence: The chance that one run meets it: 1 if all do, None if it bounds the mean.
         switches: How often the comparator may change arms.
+        delayed: Whether it allows for the delay in the Rules.
     """
 
     value: float
@@ -23,6 +26,11 @@ class Bound:
     adversaries: str = "adaptive"
     confidence: float | None = None
     switches: int = 0
+    delayed: bool = False
+
+    def suits(self, rules: Rules, needs: type[FeedbackModel]) -> bool:
+        """A theorem that knows of no delay, or of no experts, says nothing where there are some."""
+        return (self.delayed or not rules.delay) and (needs.shows_advice or not rules.n_experts)
 
     def covers(self, kind: RegretKind, adaptive: bool) -> bool:
         """Whether the bound may stand beside this kind of regret against such an adversary."""

@@ -2,6 +2,7 @@
 
 import dataclasses
 import operator
+import os
 from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
@@ -12,7 +13,9 @@ import numpy as np
 from bandit_agents.agent import Agent
 from bandit_agents.bound import Bound
 from bandit_agents.feedback import Feedback
-from bandit_envs.arrays import Floats, zeros
+from bandit_agents.late.decisions import Draw
+from bandit_agents.saving.archive import save_agent
+from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.core import Action, PlayerView
 from bandit_envs.engine import Program, Stage, Stream, column_minima, copy_into, kernel, stream
 from bandit_envs.envs.single import game_of
@@ -25,6 +28,7 @@ from bandit_envs.rules import Rules
 from bandit_envs.wrappers.chain import unknown_wrappers
 
 NEEDS_HORIZON = "Give the Rules a horizon, or set the agent's step sizes yourself."
+NOT_LATE = -1.0  # in `view.at_draw`
 ALTERING = (
     gymnasium.ObservationWrapper,
     gymnasium.RewardWrapper,
@@ -73,6 +77,8 @@ class CompiledAgent(Agent):
     state = ShownState()
     shows: ClassVar[tuple[str, ...]] = ()  # the parts of its kernels' record that `state` has
     convex: ClassVar[bool | None] = False  # None for both kinds of game
+    plays_subsets: ClassVar[bool] = False
+    ranks_by: ClassVar[str] = ""  # where in its record are the scores whose least it plays
     randomised: ClassVar[bool] = True
     _suspects = ""  # wrappers that may or may not alter the feedback
 
@@ -95,7 +101,8 @@ class CompiledAgent(Agent):
             rules = self.check_game(rules)
         except ValueError:
             return None
-        return None if rules.horizon is None else self.theorem(rules, rules.horizon)
+        bound = None if rules.horizon is None else self.theorem(rules, rules.horizon)
+        return bound if bound and bound.suits(rules, MODELS[self.feedback_needed(rules)]) else None
 
     def __post_init__(self) -> None:
         """Check the hyper-parameters."""
@@ -112,7 +119,8 @@ class CompiledAgent(Agent):
         return kernels
 
     def lone_view(self, rules: Rules) -> PlayerView:
-        return empty_view(rules, MODELS[self.feedback_needed(rules)], runs=1)
+        view = empty_view(rules, MODELS[self.feedback_needed(rules)], runs=1)
+        return view._replace(at_draw=filled(NOT_LATE, rules.size, 1))
 
     def check_game(self, env: Any) -> Rules:
         rules = env if isinstance(env, Rules) else game_of(env).rules
@@ -121,6 +129,8 @@ class CompiledAgent(Agent):
             raise ValueError(
                 f"{self} plays {games}, not {rules.id}. Use an id such as {id_for(self.convex)}."
             )
+        if rules.n_chosen and not self.plays_subsets:
+            raise ValueError(f"{self} plays one arm a round, not {rules.id}. Use OSMD.")
         rules = super().check_game(env)
         self.__post_init__()  # they may have been changed since
         self._check_wrappers(env)
@@ -142,22 +152,26 @@ class CompiledAgent(Agent):
         self._suspects = " or ".join(type(wrapper).__name__ for wrapper in unknown_wrappers(env))
 
     def update(self, action: Any, reward: float, observation: Any = None, **revealed: Any) -> None:
-        if self._suspects and observation is not None:
+        if self._suspects and observation is not None and not self._docket.is_delayed:
             if np.shape(observation) != (self._translator.length,):
                 raise self._misled(self._suspects)
             shown = np.append(*read_observation(self.rules, np.asarray(observation)))
+            action = self._translator.actions.checked(action)
             if not np.allclose(shown, np.append(action, -reward), 1e-6, 1e-6 * self.rules.span):
                 raise self._misled(self._suspects)
         Agent.update(self, action, reward, observation, **revealed)
 
     def start(self) -> None:
         self._view = self.lone_view(self.rules)
+        if self.rules.n_experts:
+            self._see_advice(self.advice)
         kernels = self.ready(self.rules, self._view, self._episode_keys)
         self._choose = Program(kernels.choose)
         self._learn = Program(kernels.learn)
         self._publish = Program(kernels.publish)
         self._state = kernels.state
-        self._t = 0
+        self._t = 0  # how many rounds it has played
+        self._learnt = 0
         self._chosen = False
 
     def choose(self) -> Any:
@@ -166,24 +180,72 @@ class CompiledAgent(Agent):
             view.keys[:] = stream(view.keys, Stream.AGENT)
         self._choose.run(self._t, self._t + 1)
         self._chosen = True
-        if self.rules.n_arms:
+        if not len(view.action.points):
             return view.action.arm.item()
         return view.action.points.ravel()[: self._translator.chosen_width].copy()
 
     def learn(self, feedback: Feedback) -> None:
         view = self._view
-        t = self._t
-        if not self.rules.n_arms:
+        if self.rules.convex:
             self._check_point(feedback.action)
+        elif self.rules.n_chosen:
+            view.action.points[0, :, 0] = self._translator.actions.checked(feedback.action)
+        elif feedback._is_late:
+            view.action.arm[0] = self._translator.actions.checked(feedback.action)
         elif not self._chosen or feedback.action != view.action.arm.item():
             self._check_arm(self._translator.actions.checked(feedback.action))
             view.action.arm[0] = feedback.action
         view.loss[0] = feedback.loss
         for name in self._translator.needed:  # a reference agent needs one field at most
             view.revealed[:, 0] = getattr(feedback, name)
-        self._learn.run(t, t + 1)
-        self._t = t + 1
+        if feedback._is_late:
+            self._learn_late(feedback)
+        else:
+            self._learn.run(self._learnt, self._learnt + 1)
+            self._t += 1
+            self._chosen = False
+        self._learnt += 1
+
+    def _learn_late(self, feedback: Feedback) -> None:
+        view = self._view
+        if feedback._at_draw is not None:
+            view.at_draw[:, 0] = feedback._at_draw
+        if feedback.advice is not None:
+            view.advice[:, :, 0] = feedback.advice
+        if feedback.available is not None:
+            self._credit_absent(~feedback.available, (feedback.loss - view.low) * view.scale)
+        self._learn.run(self._learnt, self._learnt + 1)
+        view.at_draw[0, 0] = NOT_LATE
+        if self.rules.n_experts:
+            self._see_advice(self.advice)
+
+    def _credit_absent(self, absent: np.ndarray, loss: float) -> None:
+        """Keep arms that could not be played from looking free. `loss` is in [0, 1]."""
+
+    def _move_on(self) -> None:
+        self._t += 1
         self._chosen = False
+
+    def _see_advice(self, advice: Floats) -> None:
+        super()._see_advice(advice)
+        if hasattr(self, "_view") and self._view.advice.shape[:2] == advice.shape:
+            self._view.advice[:, :, 0] = advice
+
+    def _draw_among(self, available: np.ndarray) -> Draw:
+        if not (self.ranks_by and is_reference(self)):
+            return super()._draw_among(available)
+        self.choose()
+        arm = self._best_among(available)
+        sure = None if self.randomised else np.arange(len(available)) == arm
+        return self._docket.draw(arm, sure, available)
+
+    def _best_among(self, available: np.ndarray) -> int:
+        scores = operator.attrgetter(self.ranks_by)(self._state)[:, 0]
+        return int(np.flatnonzero(available)[scores[available].argmin()])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write all that it has learnt, and its open decisions, for `load_agent`."""
+        save_agent(self, path, is_reference(self))
 
     def has_drawn(self) -> bool:
         """Whether it has played at random in this episode."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.arrays import Floats
-from bandit_envs.feedback import LOSS, MODELS, FeedbackModel
-from bandit_envs.game.observations import ObservationLayout, slices_of
+from bandit_envs.feedback import CHOSEN_LOSSES, LOSS, MODELS, FeedbackModel
+from bandit_envs.game.observations import ObservationLayout, read_observation, slices_of
 from bandit_envs.rules import Rules
 
 
@@ -15,10 +15,23 @@ class Feedback:
     """What a round revealed, in the user's units. A field that the game hides is None.
 
     Attributes:
-        action: The arm, or the point as it was played; both points for a two-point agent.
-        loss: The loss paid. The feedback model's other fields follow: `losses`, `gradient` or
-            `values`, or those of a model of your own.
+        action: The arm, a mask of the arms, or the point as it was played; both points for a
+            two-point agent.
+        round: The round in which it was played, from 0. Under a delay that is an earlier one.
+        probability: On arms, what the agent's `probabilities` gave the arm then; or each arm, where
+            several are played. None if the agent has none.
+        advice: The experts' advice in that round, of shape (experts, arms).
+        available: Which arms a decision could choose among, if not all.
+        loss: The loss paid. The feedback model's other fields follow: `losses`, `chosen_losses`,
+            `gradient` or `values`, or those of a model of your own.
     """
+
+    round: Any = None
+    probability: Any = None
+    advice: Any = None
+    available: Any = None
+    _is_late = False  # whether the agent has moved on to later rounds
+    _at_draw: Any = None  # every arm's probability then, if the agent's own may have changed
 
     def __init__(self, action: Any, loss: float, **revealed: Any) -> None:
         self.action = action
@@ -58,7 +71,9 @@ class Translator:
         self.rules = rules
         self.actions = rules.actions
         self.allowed_losses = rules.allowed_losses
-        self.length = ObservationLayout.of(rules).clock + 1
+        self.allowed_payments = rules.allowed_payments
+        self.layout = ObservationLayout.of(rules)
+        self.length = self.layout.clock + 1
         self.needed = [field.name for field in needs.revealed()]
         slices = slices_of(rules)
         self.slices = {field.name: slices[field.name] for field in rules.model.revealed()}
@@ -69,6 +84,8 @@ class Translator:
 
     def points_from(self, choice: Any) -> Floats:
         """An agent that needs one point plays it twice in a game of two."""
+        if self.rules.n_chosen:
+            return self.actions.checked(choice)  # type: ignore[no-any-return]
         if self.chosen_width > self.rules.size:
             choice = np.ravel(choice)
         points = checks.finite("The point chosen", choice, (self.chosen_width,))
@@ -79,7 +96,7 @@ class Translator:
     def feedback_from(
         self, action: Any, reward: float, observation: Any, given: dict[str, Any]
     ) -> Feedback:
-        low, high = self.allowed_losses
+        low, high = self.allowed_payments
         loss = 0.0 - (
             reward if type(reward) is float else checks.finite("reward", reward, ()).item()
         )
@@ -97,6 +114,27 @@ class Translator:
         if not self.slices and not given:
             return Feedback(played, loss)
         return Feedback(played, loss, **self.revealed(observation, given))
+
+    def feedback_in(self, slot: Floats) -> Feedback:
+        """From a slot of a delayed game's observation."""
+        action, loss = read_observation(self.rules, slot)
+        fields = {name: slot[where] for name, where in self.slices.items()}
+        return self.feedback_from(action, 0.0 - loss, None, fields)
+
+    def advice_in(self, observation: Any) -> Floats | None:
+        """The coming round's, unless this is not the game's own observation."""
+        if np.shape(observation) != (self.length,):
+            return None
+        shown = np.array(observation[self.layout.advice : self.layout.clock], float)
+        shown = shown.reshape(-1, self.rules.size)
+        return shown if self.trusted else self.checked_advice(shown)
+
+    def checked_advice(self, advice: Any) -> Floats:
+        """Probabilities, also from one arm for each expert."""
+        shape = self.rules.known("n_experts"), self.rules.size
+        if np.shape(advice) == shape[:1] and np.isin(advice, range(shape[1])).all():
+            return np.equal.outer(advice, range(shape[1])).astype(float)  # type: ignore[no-any-return]
+        return checks.distribution("Each expert's advice", advice, shape).copy()
 
     def revealed(self, observation: Any, given: dict[str, Any]) -> dict[str, Floats]:
         if given and (unknown := given.keys() - self.slices.keys()):
@@ -118,7 +156,10 @@ class Translator:
                 )
         low, high = self.allowed_losses
         for name in self.losses:
-            if name in revealed and not checks.within(revealed[name], low, high):
+            losses = revealed.get(name)
+            if losses is not None and name == CHOSEN_LOSSES.name:
+                losses = np.where(losses == 0, low, losses)  # for the arms that were not played
+            if losses is not None and not checks.within(losses, low, high):
                 raise ValueError(
                     f"The {name} are {revealed[name]}, but loss_bounds is {self.rules.loss_bounds}."
                 )

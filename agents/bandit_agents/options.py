@@ -12,6 +12,7 @@ PLUMBING = (
     "_arguments",
     "_episode_keys",
     "_translator",
+    "_docket",
     "_waker",
     "_awaited",
     "_passed_over",

@@ -48,7 +48,8 @@ class AgentPolicy:
             self.players[i].reset(self.rules)
             self.rounds[i] = 0
         if played == self.rounds[i] + 1:
-            action, loss = read_observation(self.rules, observation)
+            action = self.rules.actions.read(observation[: self.layout.feedback])
+            loss = 0.0 if self.rules.delay else read_observation(self.rules, observation)[1]
             self.players[i].update(action, -float(loss), observation)
         elif played != self.rounds[i]:
             raise ValueError(

@@ -4,7 +4,7 @@ from bandit_agents.compiled import CompiledAgent, Kernels, reference
 from bandit_agents.steps import Distribution, draw_arm, publish
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core import BALL, BOX, SCRATCH_ROWS, Geometry, PlayerView, draw_directions
-from bandit_envs.engine import Stage, column_sums, derive, exp, exponential, kernel, uniform
+from bandit_envs.engine import Stage, column_sums, derive, exp, exponential, fill, kernel, uniform
 from bandit_envs.rules import Rules
 
 
@@ -37,9 +37,23 @@ def choose_point(t: int, domain: Geometry, view: PlayerView, scratch: Floats) ->
                 w[i, run] /= scale[run]
 
 
+@kernel
+def draw_scores(t: int, view: PlayerView) -> None:
+    _, n_arms, runs = view.action.points.shape
+    for arm in range(n_arms):
+        for run in range(runs):
+            view.action.points[0, arm, run] = uniform(view.keys[run], t * n_arms + arm)
+
+
+@kernel
+def publish_chances(t: int, chance: float, view: PlayerView) -> None:
+    for arm in range(len(view.probabilities)):
+        fill(view.probabilities[arm], chance)
+
+
 @reference
 class Uniform(CompiledAgent):
-    """Play an arm or a point uniformly at random: the yardstick for learning anything at all.
+    """Play an arm, a set or a point uniformly at random: the yardstick for learning at all.
 
     Example:
         >>> agent = Uniform()
@@ -49,8 +63,13 @@ class Uniform(CompiledAgent):
     """
 
     convex = None
+    plays_subsets = True
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
+        if rules.n_chosen:
+            admit, _ = rules.actions.admitting(view.action)
+            chances = Stage(publish_chances, rules.n_chosen / rules.size, view)
+            return Kernels([Stage(draw_scores, view), *admit], [], [chances])
         if rules.domain is None:
             p = Distribution.uniform(view)
             return Kernels([Stage(draw_arm, p, view)], [], [Stage(publish, p, view)])

@@ -42,6 +42,8 @@ def run(
     switches: o.Switches = None,
     adversary: o.Adversary = None,
     arms: o.Arms = None,
+    chosen: o.Chosen = None,
+    delay: o.Delay = None,
     dim: o.Dim = None,
     domain: o.Domain = None,
     horizon: o.Horizon = None,
@@ -79,7 +81,7 @@ def sweep(
     id: o.Id = None,
     over: Annotated[
         str,
-        o.option("horizon, n_arms, dim, a hyper-parameter such as eta, or such as adversary.gap."),
+        o.option("horizon, n_arms, n_chosen, delay, dim, or such as eta or adversary.gap."),
     ] = "horizon",
     at: Annotated[str, o.option("Its values, with commas between them.")] = "1e3,1e4,1e5",
     agents: o.Agents = None,
@@ -88,6 +90,8 @@ def sweep(
     switches: o.Switches = None,
     adversary: o.Adversary = None,
     arms: o.Arms = None,
+    chosen: o.Chosen = None,
+    delay: o.Delay = None,
     dim: o.Dim = None,
     domain: o.Domain = None,
     horizon: o.Horizon = None,
@@ -152,6 +156,8 @@ def worst_case(
     agent: o.OneAgent,
     id: Annotated[str | None, o.option("The game. By default, the agent's own.")] = None,
     arms: o.Arms = None,
+    chosen: o.Chosen = None,
+    delay: o.Delay = None,
     dim: o.Dim = None,
     domain: o.Domain = None,
     horizon: o.Horizon = 10_000,
@@ -162,17 +168,27 @@ def worst_case(
     out: Annotated[Path | None, o.option("A new folder for the adversary and the report.")] = None,
     workers: o.Workers = None,
 ) -> None:
-    """Search for the adversary that hurts an agent most. By default, on 2 arms."""
+    """Search for the adversary that hurts an agent most. By default, on 2 arms for each played."""
     from bandit_arena.cli import output, parsing
     from bandit_arena.experiments.homes import home_id, model_size
     from bandit_arena.experiments.search.worst_case import find_worst_case
-    from bandit_arena.output.writing import check_empty, check_writable, write_atomically
+    from bandit_arena.output.writing import check_empty, check_writable
+    from bandit_envs.data.archives import write_atomically
     from bandit_envs.registry import GAMES
 
     player = parsing.parse_agent(agent)
     id = parsing.parse_id(id) if id else home_id(player)
-    size = None if arms or dim or domain else model_size(player, id) or 2
-    sizes = {"n_arms": arms, "dim": dim} | ({GAMES[id].size_keyword: size} if size else {})
+    size = (
+        None
+        if arms or dim or domain
+        else model_size(player, id) or 2 * (chosen or GAMES[id].defaults.get("n_chosen", 1))
+    )
+    sizes = {
+        "n_arms": arms,
+        "n_chosen": chosen,
+        "delay": parsing.parse_delay(delay),
+        "dim": dim,
+    } | ({GAMES[id].size_keyword: size} if size else {})
     env = parsing.make_env(id, None, domain, horizon=horizon, **sizes)
     search = {"seed": seed, "phases": phases, "candidates": candidates, "family": family}
     with output.folder_for("worst-case", out, resumes=False) as folder:

@@ -27,12 +27,15 @@ def read_data(given: dict[str, Any], id: str | None, agents: list[Any]) -> Recor
     if given["values"] is not None:
         options["values"] = given["values"]
     kind = given["data_kind"] or stated_kind(outcome, options.get("values"), id, agents)
+    kind = "advice" if "advice" in options and not given["data_kind"] else kind
     if kind is not None:
         checks.one_of("kind of data", kind, DATA)
     if (kind in ("forecasts", "supervised")) != (outcome is not None):
         raise ValueError("--outcome COLUMN goes with forecasts and supervised data, which need it.")
     column = [int(outcome) if re.fullmatch(r"-?\d+", outcome) else outcome] if outcome else []
     try:
+        if kind == "advice" and "advice" not in options:
+            raise ValueError("Name the file of advice, with advice='advice.csv'.")
         data: Recorded = DATA[kind or "table"].read(given["data"], *column, **options)
         if kind is None and market.are_relatives(data.rows):
             return DATA["portfolio"].read(given["data"], **options)
@@ -74,6 +77,7 @@ def parse_setting(setting: str) -> tuple[str, Any]:
 def suited_id(data: Recorded, agents: list[Any], given: dict[str, Any]) -> str:
     """The first game for this kind of data in which every agent can play."""
     ids = ON_ARMS + CONVEX if data.name == "table" else [CONVEX[0], *ON_ARMS[::-1], *CONVEX[1:]]
+    ids = ["ContextualBandit-v0"] if data.name == "advice" else [*ids, "SemiBandit-v0"]
     envs = {}
     refusals = []
     for id in ids:

@@ -40,7 +40,9 @@ def parse_game(given: dict[str, Any]) -> Game:
         raise ValueError(
             "--as, --values, --outcome and --read describe a file. Pass one with --data."
         )
-    env = parsing.sized_env(id or id_for(convex=False), adversary, given)
+    env = parsing.sized_env(
+        id or ("SemiBandit-v0" if given["chosen"] else id_for(False)), adversary, given
+    )
     return Game(env, players or labelled(default_agents(env)), preamble)
 
 

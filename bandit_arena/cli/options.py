@@ -31,6 +31,13 @@ Adversary = Annotated[
     ),
 ]
 Arms = Annotated[int | None, option("The number of arms.", "--arms", "--n-arms", panel=GAME)]
+Chosen = Annotated[
+    int | None, option("How many arms to play at once.", "--chosen", "--n-chosen", panel=GAME)
+]
+Delay = Annotated[
+    str | None,
+    option("How many rounds late a loss arrives, or a file with one for each round.", panel=GAME),
+]
 Dim = Annotated[int | None, option("The number of coordinates.", panel=GAME)]
 Domain = Annotated[
     str | None, option("ball, box, simplex, or such as 'ball(radius=5)'.", panel=GAME)
@@ -40,8 +47,9 @@ Data = Annotated[Path | None, option("A file to play in place of an adversary.",
 DataKind = Annotated[
     str | None,
     option(
-        "table, portfolio, forecasts or supervised. By default forecasts if there is an outcome; "
-        "a portfolio in a convex game, or if the cells are price relatives; and else a table.",
+        "table, portfolio, forecasts, supervised or advice. By default forecasts if there is an "
+        "outcome; a portfolio in a convex game, or if the cells are price relatives; and else a "
+        "table.",
         "--as",
         panel=DATA,
     ),

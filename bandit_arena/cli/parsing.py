@@ -23,6 +23,8 @@ from bandit_arena.runner.guarding import exits_caught
 from bandit_arena.runner.players.models.trained import Trained
 from bandit_envs import checks
 from bandit_envs.adversaries import Adversary, BatchAdversary, Custom
+from bandit_envs.data.loading import load
+from bandit_envs.data.reading import Request
 from bandit_envs.inspection.options import constructor_defaults
 from bandit_envs.registry import GAMES
 
@@ -185,11 +187,20 @@ def users_spec(name: str, options: dict[str, Any]) -> Any:
         return Custom(found, **options)
 
 
+def parse_delay(text: str | None) -> Any:
+    if text is None or not os.path.isfile(text):  # noqa: PTH113
+        return text and literal(text)
+    table = load(text, Request(check=False))
+    if table.values.shape[1] != 1:
+        raise ValueError(f"{text} has {table.values.shape[1]} columns, but delays take just one.")
+    return table.values[:, 0].tolist()
+
+
 def parse_id(text: str) -> str:
     return checks.one_of("id", text.removeprefix("bandit_envs:"), GAMES)
 
 
-def make_env(id: str, adversary: Any, domain: str | None, **sizes: int | None) -> Any:
+def make_env(id: str, adversary: Any, domain: str | None, **sizes: Any) -> Any:
     keywords = {"adversary": adversary, "domain": parse_spec(domain), **sizes}
     return gymnasium.make(
         id, **{name: value for name, value in keywords.items() if value is not None}
@@ -198,4 +209,5 @@ def make_env(id: str, adversary: Any, domain: str | None, **sizes: int | None) -
 
 def sized_env(id: str, adversary: Any, given: dict[str, Any]) -> Any:
     sizes = {"n_arms": given["arms"], "dim": given["dim"], "horizon": given["horizon"]}
+    sizes |= {"n_chosen": given["chosen"], "delay": parse_delay(given["delay"])}
     return make_env(id, adversary, given["domain"], **sizes)

@@ -22,8 +22,9 @@ from bandit_arena.runner.guarding import TriedToExit, isolated
 from bandit_arena.runner.players.python import rounds_of
 from bandit_envs import checks
 from bandit_envs.adversaries import Table
-from bandit_envs.core import DOMAINS, Arms
+from bandit_envs.core import DOMAINS, Arms, Subsets
 from bandit_envs.envs.single import game_of
+from bandit_envs.feedback.base import MODELS
 from bandit_envs.isolation.snapshot import Snapshot
 from bandit_envs.registry import GAMES
 from bandit_envs.rules import Rules
@@ -144,6 +145,10 @@ OVERFLOW = (
 
 
 def short_game(agent: Agent, id: str, domain: str | None) -> Any:
+    if GAMES[id].actions == Subsets.name:
+        return gymnasium.make(id, n_arms=4, n_chosen=2, horizon=SHORT, adversary="gap")
+    if MODELS[GAMES[id].feedback].shows_advice:
+        return gymnasium.make(id, n_arms=3, horizon=SHORT)
     if GAMES[id].actions == Arms.name:
         return gymnasium.make(id, n_arms=3, horizon=SHORT, adversary={"name": "gap", "gap": 0.3})
     names = [domain] if domain else DOMAINS
@@ -226,18 +231,19 @@ def generators(player: Agent, env: Any, seed: int) -> dict[str, bytes]:
 
 def check_probabilities(agent: Agent, env: Any) -> str:
     player = twin(agent)
-    n_arms = game_of(env).rules.size
+    actions = game_of(env).rules.actions
+    n_arms = actions.size
     surplus = np.zeros(n_arms)
     variance = np.zeros(n_arms)
     for t, (arm, offered) in enumerate(actions_of(player, env, 0)):
         if offered.ndim == 0:
             return "none are offered, so mixture regret is not available"
         try:
-            p = checks.distribution(f"in round {t} the probabilities", offered, (n_arms,))
+            p = actions.checked_chances(f"in round {t} the probabilities", offered)
         except ValueError as error:
             raise Fault(str(error), f"weights that were not normalised, or {OVERFLOW}") from None
-        surplus += (np.arange(n_arms) == arm) - p
-        variance += p * (1 - p)
+        surplus += (arm if np.ndim(arm) else np.arange(n_arms) == arm) - p
+        variance += np.abs(p * (1 - p))
     if (np.abs(surplus) > 6 * np.sqrt(variance) + 6).any():
         arm = int(np.abs(surplus).argmax())
         raise Fault(
@@ -265,6 +271,7 @@ def check_points(agent: Agent, env: Any) -> str:
 
 ACTION_CHECKS = {
     "arms": ("probabilities", check_probabilities),
+    "subsets": ("probabilities", check_probabilities),
     "points": ("feasible actions", check_points),
 }
 
@@ -272,7 +279,7 @@ ACTION_CHECKS = {
 def check_long_runs(agent: Agent, env: Any) -> str:
     """Weights drift fastest when every loss is 0, or every loss is 1."""
     rules = game_of(env).rules
-    if rules.convex or is_reference(agent):
+    if rules.n_points or rules.n_experts or is_reference(agent):
         horizon = LONG if is_reference(agent) or isinstance(agent, Jitted) else 20 * SHORT
         compare([agent], gymnasium.make(env.spec, horizon=horizon), seeds=1)
         return f"survived {horizon:,} rounds"

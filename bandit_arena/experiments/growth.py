@@ -48,6 +48,11 @@ def traps_for(agent: Agent, env: Any) -> Iterator[Trap]:
         ("ftl-killer", {"n_arms": 2, "adversary": "ftl-killer"}, DETERMINISTIC),
         ("ucb-killer", {"n_arms": 3, "adversary": "ucb-killer"}, DETERMINISTIC),
     ]
+    if rules.n_experts and agent.needs == rules.feedback:
+        games.append(("contexts", {"n_arms": 3, "adversary": "contexts"}, UNWEIGHTED))
+    if rules.n_chosen:
+        games = [(name, keywords | {"n_chosen": 1}, cause) for name, keywords, cause in games]
+        games[0] = ("alternating", {"n_arms": 4, "n_chosen": 2}, UNWEIGHTED)
     if rules.convex:
         games = [
             (name, {"domain": rules.domain, "adversary": name}, NO_DESCENT)

@@ -36,7 +36,8 @@ def replay(agent: Any, env: Any, *, seed: int = 0, record: Iterable[str] = ()) -
 
     The index has the data's dates, or else counts from 0. The columns are:
 
-    - on arms, "action", and each arm's probability under its label if the agent offers them;
+    - on arms, "action", and each arm's probability under its label if the agent offers them.
+      Where several arms are played, "action" lists their labels;
     - in a convex game, each coordinate of the point played, under its label;
     - "loss", and for a `Portfolio` "wealth";
     - for `Forecasts` and `Supervised`, "forecast" and "outcome". Last rows whose outcome is still
@@ -83,7 +84,8 @@ def play(agent: Agent, env: Any, seed: int, diary: "Diary") -> None:
         agent.update(action, reward, observation)
         done = terminated or truncated
         t += 1
-    if diary.waiting or is_reference(agent):  # a user's own agent may not expect another round
+    # A user's own agent may not expect another round, and there is no advice for one.
+    if (diary.waiting or is_reference(agent)) and not diary.rules.n_experts:
         try:
             action = agent.act(observation)
         except Exception as error:  # which must not cost the rounds that it did play
@@ -106,6 +108,7 @@ class Diary:
         self.rounds = 0
         self.weights = filled(np.nan, scored.rounds + 1, rules.actions.width)
         self.arms = filled(-1, scored.rounds + 1, dtype=np.int64)
+        self.sets: list[str] = []
         self.losses = zeros(scored.rounds)
         self.recorded: dict[str, list[Any]] = {name: [] for name in record}
 
@@ -120,16 +123,19 @@ class Diary:
     def note_round(self, t: int, view: PlayerView) -> None:
         self.rounds = t + 1
         self.losses[t] = view.loss[0]
-        if self.rules.convex:
+        if self.rules.n_chosen:
+            chosen = np.flatnonzero(view.action.points[0, :, 0])
+            self.sets.append(", ".join(self.spec.labels[arm] for arm in chosen))
+        elif self.rules.convex:
             self.weights[t] = view.action.points[:, :, 0].ravel()
         else:
             self.arms[t] = view.action.arm[0]
 
     def note_next(self, t: int, action: Any) -> None:
-        if self.rules.domain is None:
-            self.arms[t] = action
-        else:
+        if self.rules.domain is not None:
             self.weights[t] = self.rules.domain.project(action.reshape(-1, self.rules.size)).ravel()
+        elif not self.rules.n_chosen:
+            self.arms[t] = action
 
     def note_model(self, t: int, view: PlayerView, mixtures: Any) -> None:
         self.note_round(t, view)
@@ -147,10 +153,10 @@ class Diary:
         after: dict[str, Any] = {
             "loss": np.append(self.losses[: self.rounds], rows[~played] * np.nan)
         }
-        if isinstance(self.data, Portfolio):
+        if isinstance(self.data, Portfolio) and not self.rules.n_chosen:
             with np.errstate(over="ignore"):  # it shows as inf, beside the loss
                 after["wealth"] = np.exp(-after["loss"].cumsum())
-        if isinstance(self.data, Prediction) and inputs is not None:
+        if isinstance(self.data, Prediction) and inputs is not None and not self.rules.n_chosen:
             after["forecast"] = forecasts_of(weights, arms, inputs)
             after["outcome"] = self.data.all_outcomes[: len(rows)]
         for name, values in self.recorded.items():
@@ -173,6 +179,8 @@ class Diary:
         return table
 
     def actions(self, arms: Any, played: Any) -> Any:
+        if self.rules.n_chosen:
+            return self.sets + [None] * (len(played) - len(self.sets))
         labels = self.spec.adversary.labels
         if labels:
             return np.where(played, np.array(labels, object)[arms], np.array(None))

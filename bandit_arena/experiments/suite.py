@@ -23,13 +23,14 @@ from bandit_arena.runner.gathering import Folder, Seeds, play_all
 from bandit_arena.runner.players.kinds import player_for
 from bandit_arena.runner.scored_game import ScoredGame, remade
 from bandit_envs import checks
-from bandit_envs.core import Arms
-from bandit_envs.registry import GAMES
+from bandit_envs.core import Points, Subsets
+from bandit_envs.feedback.base import MODELS
+from bandit_envs.registry import GAMES, GameType
 from bandit_envs.regret.kinds import RegretKind
 
-VERSION = 1  # any change to the games below makes a new version
+VERSION = 1  # any change to an id's games below makes a new version
 HORIZON = 10_000
-SIZES = {"arms": 10, "points": 5}
+SIZES = {"arms": 10, "subsets": 10, "points": 5}
 RANKING = "Leaderboard: by the worst game against a fixed comparator, best first"
 
 
@@ -50,6 +51,19 @@ ARM_GAMES = {
     "ftl-trap": SuiteGame("ftl-killer"),
     "ucb-trap": SuiteGame("ucb-killer"),
     "corruption-trap": SuiteGame({"name": "corrupted", "gap": 0.3, "budget": 500}),
+}
+SUBSET_GAMES = {
+    **{name: ARM_GAMES[name] for name in ("stochastic", "lower-bound", "alternating")},
+    "switching": SuiteGame(ARM_GAMES["switching"].adversary, RegretKind("dynamic")),
+    "coin-flips": SuiteGame("coin-flips"),
+    **{name: ARM_GAMES[name] for name in ("ftl-trap", "ucb-trap", "corruption-trap")},
+}
+ADVICE_GAMES = {  # in those of the arms, expert i advises arm i
+    "contexts": SuiteGame("contexts"),
+    "faint-contexts": SuiteGame({"name": "contexts", "gap": 0.1}),
+    "many-experts": SuiteGame({"name": "contexts", "n_experts": 50}),
+    **{name: ARM_GAMES[name] for name in ("alternating", "switching", "adaptive")},
+    **{name: ARM_GAMES[name] for name in ("ucb-trap", "corruption-trap")},
 }
 
 
@@ -218,13 +232,17 @@ def bench(
     )
 
 
-def games_of(actions: str, size: int) -> dict[str, SuiteGame]:
-    return ARM_GAMES if actions == Arms.name else convex_games(size)
+def games_of(game: GameType, size: int) -> dict[str, SuiteGame]:
+    if game.actions == Points.name:
+        return convex_games(size)
+    if game.actions == Subsets.name:
+        return SUBSET_GAMES
+    return ADVICE_GAMES if MODELS[game.feedback].shows_advice else ARM_GAMES
 
 
 def suite(id: str, size: int, horizon: int) -> dict[str, ScoredGame]:
     scored_games = {}
-    for name, game in games_of(GAMES[id].actions, size).items():
+    for name, game in games_of(GAMES[id], size).items():
         keywords = {GAMES[id].size_keyword: size, "adversary": game.adversary, **game.keywords}
         scored_games[name] = ScoredGame(remade(id, horizon=horizon, **keywords), game.kind)
     return scored_games

@@ -27,7 +27,7 @@ from bandit_envs.regret.kinds import RegretKind
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-SIZES = ("horizon", "n_arms", "dim")
+SIZES = ("horizon", "n_arms", "n_chosen", "delay", "dim")
 
 
 @dataclasses.dataclass(eq=False, repr=False)
@@ -133,8 +133,9 @@ def sweep(
     """Run `compare` at each of `values`. The other arguments are those of `compare`.
 
     Args:
-        over: "horizon", "n_arms" or "dim"; an adversary's option, such as "adversary.gap"; or a
-            hyper-parameter, such as "eta", which goes to every agent that takes it.
+        over: "horizon", "n_arms", "n_chosen", "delay" or "dim"; an adversary's option, such as
+            "adversary.gap"; or a hyper-parameter, such as "eta", which goes to every agent that
+            takes it.
         values: At least two numbers.
     """
     by_label = labelled(agents)

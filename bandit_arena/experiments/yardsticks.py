@@ -22,6 +22,8 @@ def standings(
     rounds = spec.rules.known("horizon")
     inputs, outcomes = data.played(spec.rules)
     rows = [(label, rounds, runs.total_loss.mean()) for label, runs in results.runs.items()]
+    if spec.rules.n_chosen or spec.rules.n_experts:  # the results name the best set or expert
+        return pd.DataFrame([(row[0], row[2]) for row in rows], columns=["player", "total loss"])
     lone = {}
     for label, replayed in replays.items():
         seed_matters = np.ptp(results.runs[label].total_loss) > 0

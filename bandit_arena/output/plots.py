@@ -29,7 +29,7 @@ FAVOURITES = {
     **{"EG": 2, "AdaHedge": 10, "FixedShare": 5, "MLPoly": 3, "TrackingMLPoly": 1},
     **{"FollowThePerturbedLeader": 3, "FollowTheLeader": 4},
     **{"EXP3": 0, "EXP3IX": 6, "EXP3P": 7, "EXP3S": 8, "TsallisINF": 9},
-    **{"UCB1": 1, "ThompsonSampling": 11, "EpsilonGreedy": 12},
+    **{"UCB1": 1, "ThompsonSampling": 11, "EpsilonGreedy": 12, "EXP4": 5, "OSMD": 2},
     **{"OGD": 0, "AdaGrad": 7, "OnlineNewtonStep": 8},
     **{"BGD": 1, "AdaptiveBGD": 2, "TwoPointBGD": 3, "SCRiBLe": 4, "HazanLevy": 5, "Uniform": 6},
 }

@@ -17,8 +17,8 @@ from bandit_agents.bound import Bound
 from bandit_arena.output import tables
 from bandit_arena.output.failure import Failure
 from bandit_arena.output.statistics import mean_interval
-from bandit_arena.output.writing import load_arrays, save_arrays
 from bandit_envs.arrays import Floats, Ints
+from bandit_envs.data.archives import load_arrays, save_arrays
 from bandit_envs.regret.kinds import RegretKind
 
 FORMAT = 2  # format 1 lacks the fields that have defaults in `Runs` and `Failure`

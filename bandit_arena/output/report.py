@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 
 from bandit_arena.output import plots, tables, weights
 from bandit_arena.output.record import Record
-from bandit_arena.output.writing import write_atomically
+from bandit_envs.data.archives import write_atomically
 from bandit_envs.text import inert
 
 FIGURES = ("regret", "spread", "probabilities")
@@ -194,7 +194,9 @@ def write_replays(
         return []
     figure = new_figure(height=max(1 + 1.7 * len(weighted), 3.2))
     domain = results.game["keywords"].get("domain", {"name": "simplex"})
-    stacked = domain["name"] == "simplex" and not results.game["id"].startswith("TwoPoint")
+    stacked = domain["name"] == "simplex" and not results.game["id"].startswith(
+        ("TwoPoint", "Semi")
+    )
     weights.plot_weights(weighted, stacked, figure)
     caption = f"The weights over time, on seed {results.seeds[0]}. rounds.csv has the numbers"
     return [(caption, write_figure(folder / "weights", figure))]

@@ -124,9 +124,12 @@ class ScoredGame:
     def cells(self) -> int:
         """Roughly how many numbers one run works on in each round."""
         replayed = self.kind.name == "policy" and self.spec.adversary.adaptive
-        return self.rules.size * (
-            self.rules.size if replayed else 1 + min(self.kind.switches or 0, self.rounds)
-        )
+        rivals = self.rules.size if replayed else 1 + min(self.kind.switches or 0, self.rounds)
+        return self.rules.size * max(rivals, self.rules.n_experts or 0)
+
+    @property
+    def longest_delay(self) -> int:
+        return int(min(np.max(self.rules.delay or 0), self.rounds))
 
     def facts(self) -> dict[str, Any]:
         """The game in JSON-plain form. Data and Python adversaries go by name alone."""
@@ -134,6 +137,8 @@ class ScoredGame:
         adversary = self.spec.adversary
         named = adversary.to_dict() if dataclasses.is_dataclass(adversary) else str(adversary)
         keywords = rules.actions.keywords() | {"horizon": rules.horizon, "adversary": named}
+        if rules.delay:
+            keywords["delay"] = np.asarray(rules.delay).tolist()
         return {"id": rules.id, "keywords": keywords, "labels": list(self.spec.labels)}
 
     def title(self, without: str = "") -> str:
@@ -145,6 +150,9 @@ class ScoredGame:
         parts["horizon"] = f"T={self.rounds:,}"
         if self.rounds != rules.horizon:
             parts["horizon"] += f" of {rules.horizon:,}"
+        if rules.delay:
+            varies = "=" if isinstance(rules.delay, int) else " of up to "
+            parts["delay"] = f"delay{varies}{np.max(rules.delay):,}"
         if self.wrapper_names:
             parts["wrappers"] = f"under {' and '.join(self.wrapper_names)}"
         line = ", ".join(text for name, text in parts.items() if name != without)

@@ -16,14 +16,12 @@ from bandit_arena.output.writing import (
     LOCK,
     check_empty,
     check_writable,
-    load_arrays,
-    save_arrays,
-    write_atomically,
 )
 from bandit_arena.runner.blame import OUR_FOLDERS
 from bandit_arena.runner.players.player import Player
 from bandit_arena.runner.players.recording import Piece
 from bandit_arena.runner.scored_game import ScoredGame
+from bandit_envs.data.archives import load_arrays, save_arrays, write_atomically
 from bandit_envs.inspection.fingerprint import fingerprint
 from bandit_envs.regret.hindsight import Comparator
 from bandit_envs.wrappers.chain import unknown_wrappers
@@ -138,7 +136,7 @@ def game_digest(scored: ScoredGame) -> str:
     game = scored.env.unwrapped
     wrappers = [(type(one), own_state(one)) for one in unknown_wrappers(scored.env)]
     users = fingerprint((spec.adversary, wrappers, spec.rules.model, type(game)))
-    facts = spec.rules, spec.actions, scored.rounds, scored.kind, scored.variant
+    facts = spec.rules, spec.actions, scored.rounds, scored.kind, scored.variant, spec.rules.delay
     return digest(our_code(), users, *facts)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from bandit_envs import checks
 from bandit_envs.adversaries.functions import LossFunctions
 from bandit_envs.arrays import Ints, Keys, zeros
-from bandit_envs.core import Action, Losses, LossFamily
+from bandit_envs.core import Action, Losses, LossFamily, PlayerView
 from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
@@ -69,6 +69,19 @@ class Adversary:
 
     def stages(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
         raise NotImplementedError
+
+    def count_experts(self, rules: Rules) -> int:
+        """How many give advice. By default expert i always advises arm i."""
+        return rules.size
+
+    @property
+    def expert_labels(self) -> tuple[str, ...]:
+        return ()
+
+    def advising(self, rules: Rules, keys: Keys, view: PlayerView) -> list[Stage]:
+        """The stages that put round t's advice in the view, before the action is chosen."""
+        view.advice[:] = np.eye(rules.size)[:, :, None]
+        return []
 
     def options(self) -> dict[str, Any]:
         """What a sweep can vary, with the present values."""

@@ -102,7 +102,8 @@ class BatchRuns:
         expected.values[:] = self.checked(t, "means", given).T
 
     def watch(self, t: int) -> None:
-        self.call(t, self.own.call, self.adversary.watch, self.padding.filled(self.action.arm))
+        played = self.padding.filled(self.rules.actions.rows_of(self.action))
+        self.call(t, self.own.call, self.adversary.watch, played)
 
     def checked(self, t: int, what: str, given: Any) -> Any:
         shape = self.rng.runs, self.rules.size

@@ -122,7 +122,7 @@ def expect(seat: Any, t: int, column: int, shared: Shared) -> None:
 def watch(seat: Seat, t: int, column: int, shared: Shared) -> None:
     if t == len(seat.past):
         seat.past = np.concatenate((seat.past, seat.past))
-    if seat.rules.domain is None:
+    if seat.rules.domain is None and seat.rules.n_chosen is None:
         seat.past[t] = shared.action.arm[column]
     else:
         seat.past[t] = shared.action.points[:, :, column].ravel()

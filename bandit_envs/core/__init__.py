@@ -25,4 +25,5 @@ from bandit_envs.core.projections import (
     linear_min,
     project,
 )
+from bandit_envs.core.subsets import Subsets
 from bandit_envs.core.view import Action, Losses, PlayerView

@@ -27,6 +27,7 @@ class ActionSet:
     name: ClassVar[str]
     size: int  # the number of arms, or of a point's coordinates
     n_points: int = 0
+    n_chosen: int = 1  # how many losses are paid
 
     @property
     def width(self) -> int:
@@ -59,6 +60,10 @@ class ActionSet:
     def checked_batch(self, actions: Any) -> Any:
         """The same for an array of the right shape, with an action in each row."""
         raise NotImplementedError
+
+    def checked_chances(self, name: str, offered: Any, *runs: int) -> Floats:
+        """Each arm's probability of being played, for one run or with a row for each."""
+        return checks.distribution(name, offered, (*runs, self.size), self.n_chosen)
 
     def rows_of(self, action: Action) -> Any:
         """The actions of a batch, with a row for each run. Writing to it places an action."""

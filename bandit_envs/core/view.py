@@ -32,6 +32,8 @@ class PlayerView(NamedTuple):
     probabilities: Floats  # (arms, runs), filled only when asked for
     loss: Floats  # (runs,)
     revealed: Floats  # (n, runs): the feedback's other fields, one after another
+    advice: Floats  # (experts, arms, runs), with no experts unless the game shows advice
+    at_draw: Floats  # (arms, runs): for late feedback, the probabilities when it was played
     keys: Keys  # (runs,)
     low: float  # (loss - low) * scale lies in [0, 1]
     scale: float

@@ -169,9 +169,17 @@ def typed_raising_call(typing_context: Any, entry: Any, words: Any, t: Any) -> A
     return types.void(types.int64, types.int64, types.int64), codegen
 
 
+def typed_load(typing_context: Any, address: Any) -> Any:
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(builder.inttoptr(values[0], WORD.as_pointer()))
+
+    return types.int64(types.int64), codegen
+
+
+load = intrinsic(typed_load)
 call = intrinsic(typed_call)
 raising_call = intrinsic(typed_raising_call)
-ADDRESS, WORDS, PERIOD, ROUND = range(4)  # the columns of `calls`
+ADDRESS, WORDS, PERIOD, ROUND, CLOCK = range(5)  # the columns of `calls`
 NEVER_RAISES = -2
 HAS_RETURNED = -1
 
@@ -182,11 +190,14 @@ def run_rounds(calls: Ints, start: int, stop: int) -> None:
         for i in range(len(calls)):
             if calls[i, PERIOD] != 1 and (t + 1) % calls[i, PERIOD] != 0:
                 continue
+            now = load(calls[i, CLOCK]) if calls[i, CLOCK] else t
+            if now < 0:
+                continue
             if calls[i, ROUND] == NEVER_RAISES:
-                call(calls[i, ADDRESS], calls[i, WORDS], t)
+                call(calls[i, ADDRESS], calls[i, WORDS], now)
             else:
                 calls[i, ROUND] = t
-                raising_call(calls[i, ADDRESS], calls[i, WORDS], t)
+                raising_call(calls[i, ADDRESS], calls[i, WORDS], now)
                 calls[i, ROUND] = HAS_RETURNED
 
 

@@ -24,6 +24,7 @@ class Stage:
 
     compiled = JIT
     raises = False
+    clock: Any = None  # an array of one int, which is then the t; the stage rests while it is -1
 
     def __init__(self, function: Callable[..., None], *arguments: Any, every: int = 1) -> None:
         self.function = function
@@ -42,7 +43,8 @@ class Stage:
         layout = native.flatten(self.arguments, words, one_apart=not self.raises)
         self._words = np.array(words, np.int64)
         round = native.HAS_RETURNED if self.raises else native.NEVER_RAISES
-        return self.entry_address(layout), self._words.ctypes.data, self.every, round
+        clock = 0 if self.clock is None else self.clock.ctypes.data
+        return self.entry_address(layout), self._words.ctypes.data, self.every, round, clock
 
     def entry_address(self, layout: native.Layout) -> int:
         return int(native.entry_point(self.function, layout).address)
@@ -50,9 +52,10 @@ class Stage:
     def run(self, start: int, stop: int) -> None:
         """Run as plain Python, for a debugger."""
         for t in range(start, stop):
-            if (t + 1) % self.every == 0:
+            now = t if self.clock is None else int(self.clock[0])
+            if (t + 1) % self.every == 0 and now >= 0:
                 with np.errstate(all="ignore"):  # as when compiled: integers wrap, nothing warns
-                    self.function(t, *self.arguments)
+                    self.function(now, *self.arguments)
 
 
 class PythonStage(Stage):

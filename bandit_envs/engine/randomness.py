@@ -31,6 +31,8 @@ class Stream(enum.IntEnum):
     NOISE = 5
     ADVERSARYS_GENERATORS = 6  # those that a user's code holds, or calls globally
     PLAYERS_GENERATORS = 7
+    ADVICE = 8
+    REDRAWS = 9  # of an arm that is not available
 
 
 def seed_keys(seeds: Iterable[int | None]) -> Keys:

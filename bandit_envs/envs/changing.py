@@ -9,7 +9,7 @@ from bandit_envs.adversaries.base import Adversary
 from bandit_envs.game.spec import GameSpec, with_adversary
 from bandit_envs.rules import Rules
 
-FIXED = ("rules", "n_arms", "dim", "domain", "horizon", "on_infeasible")
+FIXED = ("rules", "n_arms", "n_chosen", "delay", "dim", "domain", "horizon", "on_infeasible")
 
 
 class Changeable:

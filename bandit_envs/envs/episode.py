@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-from bandit_envs.arrays import Keys, zeros
+from bandit_envs.arrays import Keys
 from bandit_envs.engine import Program, Stage
 from bandit_envs.game.batch import GameBatch
-from bandit_envs.game.observations import ObservationLayout, Observations, observe
+from bandit_envs.game.observations import observe_advice, observing
 from bandit_envs.game.spec import GameSpec
 from bandit_envs.rendering.recorder import Recorder
 
@@ -22,12 +22,16 @@ class Episode:
         self.round = 0
         self.over = False
         self.last_round = min(horizon, limit or math.inf)
-        layout = ObservationLayout.of(spec.rules)
-        self.observed = Observations(zeros(len(keys), layout.clock + 1), layout, horizon)
+        self.observed, observe = observing(spec.rules, self.game.view)
         self.make_shortcuts()
         admit, self.counts = spec.actions.admitting(self.game.view.action)
         self.program = Program([*self.game.adversary.by_hand, *admit, *self.game.stages])
-        self.attach([Stage(observe, self.game.view, self.observed)])
+        self.attach([observe])
+        self.advising = None
+        if spec.rules.n_experts:
+            show = Stage(observe_advice, self.game.view, self.observed)
+            self.advising = Program([*self.game.showing, show])
+            self.advising.run(0, 1)
         self.recorder = Recorder(self.game) if recorded else None
         if self.recorder:
             self.attach(self.recorder.stages)
@@ -38,7 +42,7 @@ class Episode:
 
     def make_shortcuts(self) -> None:
         self.actions = self.game.spec.actions.rows_of(self.game.view.action)
-        self.losses = self.game.view.loss
+        self.losses = self.observed.losses
         self.first_observation = self.observed.values[0]
 
     def attach(self, stages: list[Stage]) -> None:
@@ -51,6 +55,8 @@ class Episode:
         self.program.run(t, t + 1)
         self.round = t + 1
         self.over = t + 1 == self.last_round
+        if self.advising is not None and t + 1 < self.observed.horizon:
+            self.advising.run(t + 1, t + 2)
 
     def render(self, mode: str, run: int) -> Any:
         if self.recorder is None:

@@ -19,11 +19,14 @@ class FeedbackModel:
         name: What `Rules.feedback` and an agent's `needs` call it.
         fields: What the observation shows after the action, in order.
         n_points: In a convex game, how many points are played in a round.
+        shows_advice: Whether each round's advice is shown before its action. Regret is then
+            against the experts.
     """
 
     name: ClassVar[str]
     fields: ClassVar[tuple[Field, ...]]
     n_points: ClassVar[int] = 1
+    shows_advice: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
@@ -52,4 +55,4 @@ class FeedbackModel:
     @classmethod
     def covers(cls, other: type["FeedbackModel"]) -> bool:
         """Whether this shows all that `other` does. Every model shows the loss paid."""
-        return set(other.revealed()) <= set(cls.fields)
+        return set(other.revealed()) <= set(cls.fields) and other.shows_advice <= cls.shows_advice

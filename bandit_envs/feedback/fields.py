@@ -15,9 +15,11 @@ class Field(NamedTuple):
 
 LOSS = Field("loss", 1)  # the loss paid, which the game fills in
 LOSSES = Field("losses")  # every arm's
+CHOSEN_LOSSES = Field("chosen_losses")  # 0 for an arm that was not played
 VALUES = Field("values", 2)  # at each of two points
 GRADIENT = Field("gradient", bounds="gradient_bounds")
-RESERVED = ("self", "action", "reward", "observation", "loss", "losses", "values")
+RESERVED = {"self", "action", "reward", "observation", "loss", "losses", "values"}
+RESERVED |= {"round", "probability", "advice", "available"}
 
 
 def check_fields(model: str, fields: Any, n_points: int) -> None:

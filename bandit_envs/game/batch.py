@@ -11,7 +11,7 @@ from bandit_envs.rules import Rules
 
 
 class GameBatch:
-    """One run for each key. With the actions in `view`, `stages` deal, pay, reveal and watch."""
+    """One run for each key. `showing` gives advice, and `stages` deal, pay, reveal and watch."""
 
     def __init__(self, spec: GameSpec, keys: Keys) -> None:
         rules = spec.rules
@@ -22,6 +22,7 @@ class GameBatch:
         self.dealt = Losses.empty(rules.size, self.runs)
         self.adversary = spec.adversary.stages(rules, keys, self.dealt, self.view.action)
         self.evaluator = self.adversary.functions or spec.family
+        self.showing = spec.adversary.advising(rules, keys, self.view) if rules.n_experts else []
         self.stages = [
             *self.adversary.deal,
             rules.actions.paying(self.dealt, self.view, self.evaluator),
@@ -39,6 +40,8 @@ def empty_view(rules: Rules, model: FeedbackModel | type[FeedbackModel], runs: i
         probabilities=zeros(rules.size, runs),
         loss=zeros(runs),
         revealed=zeros(n_revealed, runs),
+        advice=zeros(rules.n_experts or 0, rules.size, runs),
+        at_draw=zeros(0, runs),
         keys=zeros(runs, dtype=np.uint64),
         low=rules.loss_bounds[0],
         scale=1 / rules.span,

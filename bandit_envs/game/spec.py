@@ -36,12 +36,24 @@ class GameSpec:
         """The names of the arms or coordinates."""
         return self.adversary.labels or tuple(map(str, range(self.rules.size)))
 
+    @property
+    def rival_labels(self) -> tuple[str, ...]:
+        """The names, if any, of those among whom the best in hindsight is found."""
+        experts = self.adversary.expert_labels if self.rules.n_experts else ()
+        return experts or self.adversary.labels
+
 
 def with_adversary(spec: GameSpec, adversary: Any) -> GameSpec:
     """The same game against another adversary, whose losses must fit the game's spaces."""
     old = spec.rules
     given = spec.actions.keywords() | vars(old.model) | {"horizon": old.horizon}
+    given |= {"delay": old.delay} if old.delay else {}
     new = make_spec(spec.game_type, adversary=adversary, **given)
+    if new.rules.n_experts != old.n_experts:
+        raise ValueError(
+            f"This env shows the advice of {old.n_experts} experts, but {new.adversary} has "
+            f"{new.rules.n_experts}. Make a new env."
+        )
     shown = [field.bounds for field in old.model.fields if isinstance(field.bounds, str)]
     kept = {name: getattr(old, name) for name in ["loss_bounds", *shown]}
     for name, present in kept.items():
@@ -75,6 +87,7 @@ def make_spec(game: GameType, **keywords: Any) -> GameSpec:
         shape = {"domain": make_domain(given.get("domain", usual), size)}
         if adversary.on_simplex and shape["domain"].name != "simplex":
             raise ValueError(f"{adversary} is played on the simplex. Leave the domain out.")
+    shape |= {name: given.get(name, game.defaults.get(name)) for name in ("n_chosen", "delay")}
     rules = Rules(horizon=horizon, feedback=model.name, model=model, **shape)
 
     if size not in (None, rules.size) or adversary.size not in (None, rules.size):
@@ -88,7 +101,8 @@ def make_spec(game: GameType, **keywords: Any) -> GameSpec:
             "Leave horizon out to play them all."
         )
     model.check(rules.size)
-    rules = dataclasses.replace(rules, **adversary.declare(rules))
+    experts = adversary.count_experts(rules) if model.shows_advice else None
+    rules = dataclasses.replace(rules, n_experts=experts, **adversary.declare(rules))
     actions: Any = rules.actions
     policy = given.get("on_infeasible", "project")
     if checks.one_of("on_infeasible", policy, ("project", "raise")) == "raise":

@@ -24,6 +24,12 @@ def account_for_arms(books: Books, row: Losses) -> tuple[list[Stage], Hindsight]
     else:
         charge.append(Stage(charge_mean_of_arm, row, game.view, books.paid))
 
+    if game.spec.rules.n_experts:
+        if books.kind.name == "policy" and game.spec.adversary.adaptive:
+            raise ValueError("Policy regret is not defined against experts. Use kind='realised'.")
+        experts = Losses.empty(game.spec.rules.n_experts, game.runs)
+        charge.append(Stage(follow_advice, row, game.view, experts))
+        row = experts
     if books.kind.switches is not None:
         switches = min(books.kind.switches, game.spec.rules.known("horizon") - 1)
         return charge, best_switching_sequence(row, books.least, switches)
@@ -47,6 +53,13 @@ def charge_mixture(
 def charge_mean_of_arm(t: int, means: Losses, view: PlayerView, paid: RunningTotal) -> None:
     for run in range(len(paid.now)):
         paid.now[run] += means.values[view.action.arm[run], run]
+
+
+@kernel
+def follow_advice(t: int, row: Losses, view: PlayerView, experts: Losses) -> None:
+    """An expert loses the mean, under its advice, of the arms' losses."""
+    for expert in range(len(view.advice)):
+        inner_products(view.advice[expert], row.values, experts.values[expert])
 
 
 class Totals(NamedTuple):

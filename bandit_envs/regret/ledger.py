@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bandit_envs.arrays import Floats, Ints, zeros
-from bandit_envs.core import Arms, Points
+from bandit_envs.core import Arms, Points, Subsets
 from bandit_envs.game.batch import GameBatch
 from bandit_envs.game.spec import GameSpec
 from bandit_envs.regret.arms import account_for_arms
@@ -14,11 +14,12 @@ from bandit_envs.regret.books import Books, Floor, Mixture
 from bandit_envs.regret.hindsight import CURVE_POINTS, Best, Comparator, RunningTotal, allowed_gap
 from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.regret.points import account_for_points
+from bandit_envs.regret.subsets import account_for_subsets
 from bandit_envs.regret.waking import account_for_sleepers
 
 SLOW_CURVE_POINTS = 10  # where each point of each run's curve needs its own solve in Python
 # For each action set: the stages that charge the player, and what finds the best in hindsight.
-ACCOUNTS = {Arms: account_for_arms, Points: account_for_points}
+ACCOUNTS = {Arms: account_for_arms, Subsets: account_for_subsets, Points: account_for_points}
 
 
 class Curve(NamedTuple):
@@ -102,7 +103,7 @@ class Ledger:
         found = []
         for run in runs:
             action = None if best.actions is None else best.actions[run]
-            label = "" if action is None else spec.actions.label(action, spec.adversary.labels)
+            label = "" if action is None else spec.actions.label(action, spec.rival_labels)
             loss = float(losses[run])
             gap = float(best.gap[run])
             found.append(Comparator(action, loss, gap, bool(certified[run]), label))

@@ -75,9 +75,20 @@ def draw_heat_map(axes: Axes, moment: Moment, limits: tuple[float, float], name:
 def draw_arms(axes: Axes, moment: Moment) -> None:
     rounds = draw_heat_map(axes, moment, moment.game.spec.rules.loss_bounds, "loss")
     axes.set_ylabel("arm")
-    axes.plot(rounds, moment.arms, "o", ms=4, color=PLAYER, mec="white", mew=0.4, label="pulled")
-    if moment.rounds and moment.comparator.action < moment.rows.shape[1]:
-        axes.plot(axes.get_xlim()[1], moment.comparator.action, label="best in hindsight", **STAR)
+    times, arms = np.nonzero(moment.pulled)
+    axes.plot(rounds[times], arms, "o", ms=4, color=PLAYER, mec="white", mew=0.4, label="pulled")
+    if not moment.rounds:
+        return
+    rules = moment.game.spec.rules
+    if rules.n_experts:  # an expert has no row
+        best = drawable(moment.comparator.label)[:30].replace("$", r"\$")
+        axes.plot([], [], label=f"best in hindsight: {best}", ls="")
+        return
+    action = moment.comparator.action
+    rows = np.flatnonzero(action) if rules.n_chosen else np.array([action])
+    rows = rows[rows < moment.rows.shape[1]]
+    if len(rows):
+        axes.plot(np.full(len(rows), axes.get_xlim()[1]), rows, label="best in hindsight", **STAR)
 
 
 def draw_coordinates(axes: Axes, moment: Moment, domain: Domain) -> None:

@@ -23,25 +23,31 @@ class RecentRounds(NamedTuple):
     """Ring buffers. Round t is kept at t % WINDOW."""
 
     rows: Floats  # (WINDOW, rows, runs): each arm's loss, or the coordinates of the point played
-    arms: Floats  # (WINDOW, runs)
+    pulled: Floats  # the same shape: 1 for an arm that was played
 
 
 @kernel
-def record(t: int, dealt: Losses, view: PlayerView, recent: RecentRounds) -> None:
-    source = view.action.points[0] if len(view.action.points) else dealt.values
+def record(t: int, convex: int, dealt: Losses, view: PlayerView, recent: RecentRounds) -> None:
+    points = view.action.points
+    source = points[0] if convex else dealt.values
     for i in range(recent.rows.shape[1]):
         for run in range(recent.rows.shape[2]):
             recent.rows[t % WINDOW, i, run] = source[i, run]
-    for run in range(len(view.action.arm)):
-        recent.arms[t % WINDOW, run] = view.action.arm[run]
+            is_pulled = points[0, i, run] if len(points) else i == view.action.arm[run]
+            recent.pulled[t % WINDOW, i, run] = is_pulled
 
 
 class Recorder:
     def __init__(self, game: GameBatch) -> None:
         n_rows = min(game.spec.rules.size, MAX_ROWS)
-        self.recent = RecentRounds(zeros(WINDOW, n_rows, game.runs), zeros(WINDOW, game.runs))
+        self.recent = RecentRounds(
+            zeros(WINDOW, n_rows, game.runs), zeros(WINDOW, n_rows, game.runs)
+        )
         self.ledger = Ledger(game, RegretKind())
-        self.stages = [Stage(record, game.dealt, game.view, self.recent), *self.ledger.stages]
+        self.stages = [
+            Stage(record, int(game.spec.rules.convex), game.dealt, game.view, self.recent),
+            *self.ledger.stages,
+        ]
 
     def moment(self, rounds: int, run: int) -> "Moment":
         kept = np.arange(max(0, rounds - WINDOW), rounds) % WINDOW
@@ -49,8 +55,8 @@ class Recorder:
         (comparator,) = self.ledger.comparators(rounds, [run])
         regret = self.ledger.regret(rounds)[run]
         rows = self.recent.rows[kept, :, run]
-        arms = self.recent.arms[kept, run]
-        return Moment(game, run, rounds, rows, arms, comparator, regret)
+        pulled = self.recent.pulled[kept, :, run]
+        return Moment(game, run, rounds, rows, pulled, comparator, regret)
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,7 @@ class Moment:
     run: int
     rounds: int
     rows: Floats
-    arms: Floats
+    pulled: Floats
     comparator: Comparator
     regret: float
 
@@ -93,10 +99,11 @@ class Moment:
             loss = self.game.view.loss[self.run]
             lines = [f"played:{''.join(cells)}{more}", f"loss: {loss:.4g}"]
         else:
-            arm = int(self.arms[-1])
-            if arm < len(cells):
+            for arm in np.flatnonzero(self.pulled[-1]):
                 cells[arm] = f"[{cells[arm].strip()}]"
-            lines = [f"played: {spec.labels[arm]}", f"losses: {''.join(cells)}{more}"]
+            action = spec.actions.rows_of(self.game.view.action)[self.run]
+            played = spec.actions.label(action, spec.labels)
+            lines = [f"played: {played}", f"losses: {''.join(cells)}{more}"]
         if spec.rules.awake is not None:
             asleep = np.flatnonzero(~spec.rules.awake[self.rounds - 1])[:MAX_ROWS]
             names = ", ".join(spec.labels[k] for k in asleep) or "nobody"

@@ -9,7 +9,6 @@ import numpy as np
 from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
-from bandit_envs import checks
 from bandit_envs.arrays import Floats, as_numpy
 from bandit_envs.envs.episode import Episode
 from bandit_envs.envs.single import game_of
@@ -112,7 +111,7 @@ class RegretWrapper(Copyable, gymnasium.Wrapper[Any, Any, Any, Any], RecordConst
             offered = as_numpy(self.probabilities())
             if offered.shape == (1, len(mixture)):  # a BatchAgent's, in its batch of one
                 offered = offered[0]
-            mixture[:] = checks.distribution("probabilities()", offered, mixture.shape)
+            mixture[:] = self._game.game_spec.actions.checked_chances("probabilities()", offered)
         result = self.env.step(action)
         if result[2] or result[3]:
             figures = ledger.figures(episode.round)
@@ -185,8 +184,8 @@ class VectorRegretWrapper(Copyable, VectorWrapper):
         ledgers = self._follow()
         playing = [cohort for cohort in self._game.cohorts if not cohort.episode.over]
         if self.probabilities is not None:
-            shape = self.num_envs, self._game.rules.size
-            mixtures = checks.distribution("probabilities()", self.probabilities(), shape)
+            check = self._game.game_spec.actions.checked_chances
+            mixtures = check("probabilities()", self.probabilities(), self.num_envs)
             for episode, copies, runs in playing:
                 ledgers[episode].mixture.probabilities[:, runs] = mixtures[copies].T
         result: VectorStep = self.env.step(actions)

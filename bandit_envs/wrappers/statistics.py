@@ -53,7 +53,7 @@ class VectorStatistics(VectorWrapper):
 
 
 class ArmStatistics(Statistics):
-    """Observe each arm's pulls/T, then each arm's mean loss (smoothed towards 1/2), then t/T."""
+    """Observe each arm's pulls/T, each arm's mean loss (smoothed towards 1/2), any advice, t/T."""
 
     sums_type = ArmSums
 

@@ -1,14 +1,14 @@
 """Running summaries of an episode, made from nothing but the game's own observations."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
 from bandit_envs.arrays import Floats
 from bandit_envs.engine import kernel, standalone
-from bandit_envs.feedback.fields import GRADIENT, LOSSES
+from bandit_envs.feedback.fields import CHOSEN_LOSSES, GRADIENT, LOSSES
 from bandit_envs.game.observations import ObservationLayout, observation_space, slices_of
 from bandit_envs.rules import Rules
 
@@ -52,18 +52,38 @@ class Sums:
 class ArmSums(Sums):
     def start(self, copies: int) -> None:
         self.sums = np.zeros((copies, 3, self.rules.size))
-        self.space = spaces.Box(0.0, 1.0, (2 * self.rules.size + 1,), np.float64)
-        self.full = LOSSES.name in self.slices  # these come first, or else the loss paid does
+        self.layout = layout = ObservationLayout.of(self.rules)
+        length = 2 * self.rules.size + layout.clock + 1 - layout.advice
+        self.space = spaces.Box(0.0, 1.0, (length,), np.float64)
+        shown = self.slices.get(LOSSES.name) or self.slices.get(CHOSEN_LOSSES.name)
+        first = shown.start if shown else layout.feedback
+        self.losses = ArmLosses(first, int(bool(shown)), LOSSES.name in self.slices, *self.scaling)
 
     def update(self, seen: Floats, new: bool, sums: Any) -> Floats:
-        out = np.empty((len(seen), 2 * sums.shape[2] + 1))
-        standalone(see_arms)(seen, new, self.full, *self.scaling, self.rules.horizon, sums, out)
+        out = np.empty((len(seen), *self.space.shape))  # type: ignore[misc]
+        standalone(see_arms)(seen, new, self.layout, self.losses, self.rules.horizon, sums, out)
         return out
+
+
+class ArmLosses(NamedTuple):
+    """In a round's report, arm i's loss is at first + step i."""
+
+    first: int
+    step: int
+    full: bool  # whether it is there for an arm that was not played
+    low: float
+    span: float
 
 
 @kernel
 def see_arms(
-    seen: Floats, new: bool, full: bool, low: float, span: float, horizon: Any, sums: Any, out: Any
+    seen: Floats,
+    new: bool,
+    layout: ObservationLayout,
+    losses: ArmLosses,
+    horizon: Any,
+    sums: Any,
+    out: Any,
 ) -> None:
     n_arms = sums.shape[2]
     for copy in range(len(seen)):
@@ -73,13 +93,19 @@ def see_arms(
         for arm in range(n_arms):
             if seen[copy, -1] == 0:
                 pulls[arm] = sightings[arm] = totals[arm] = 0.0
-            elif new and (full or seen[copy, arm]):
+            elif new:
                 pulls[arm] += seen[copy, arm]
-                sightings[arm] += 1
-                totals[arm] += (seen[copy, n_arms + arm * full] - low) / span
+                for slot in range(max(layout.slots, 1)):
+                    start = layout.feedback + slot * layout.slot_length if layout.slots else 0
+                    has_arrived = layout.slots == 0 or seen[copy, start + layout.slot_length - 1]
+                    if has_arrived and (losses.full or seen[copy, start + arm]):
+                        loss = seen[copy, start + losses.first + losses.step * arm]
+                        sightings[arm] += 1
+                        totals[arm] += (loss - losses.low) / losses.span
             out[copy, arm] = pulls[arm] / horizon
             out[copy, n_arms + arm] = (totals[arm] + 0.5) / (sightings[arm] + 1)
-        out[copy, -1] = seen[copy, -1]
+        for i in range(layout.clock + 1 - layout.advice):
+            out[copy, 2 * n_arms + i] = seen[copy, layout.advice + i]
 
 
 # For each coordinate w of the points played, and their losses y.

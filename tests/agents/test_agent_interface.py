@@ -35,14 +35,15 @@ def test_a_copy_made_mid_episode_carries_on_identically(name, tmp_path):
     agent, env = at_home(name, horizon=60)
     episode = steps(agent, env)
     for _ in range(25):
-        next(episode)
+        _, seen, *_ = next(episode)
     pair = agent, env
     copies = [pickle.loads(pickle.dumps(pair)), copy.deepcopy(pair), through_joblib(pair, tmp_path)]
     for action, *_ in episode:
         for twin, game in copies:
-            np.testing.assert_array_equal(twin.act(), action)
+            np.testing.assert_array_equal(twin.act(seen), action)
             observation, reward, *_ = game.step(action)
             twin.update(action, reward, observation)
+        seen = observation
 
 
 @pytest.mark.parametrize("name", AGENTS)
@@ -50,9 +51,13 @@ def test_an_agent_plays_from_hand_written_rules_as_it_does_in_an_env(name):
     agent, env = at_home(name, horizon=40)
     twin, rules = AGENTS[name](), env.unwrapped.rules
     twin.reset(Rules(**vars(rules)), seed=0)
+    before = env.reset(seed=0)[0]
     for action, seen, reward, _ in steps(agent, env):
-        np.testing.assert_array_equal(twin.act(), action)
+        advice = {"advice": before[11:-1].reshape(-1, 10)} if rules.n_experts else {}
+        np.testing.assert_array_equal(twin.act(**advice), action)
+        before = seen
         told = {
+            "semi-bandit": {"chosen_losses": seen[11:-1]},
             "full": {"losses": seen[10:-1]},
             "gradient": {"gradient": seen[3:-1]},
             "two-point": {"values": seen[4:-1]},
@@ -93,7 +98,7 @@ def test_one_arm_one_round_and_one_dimension_work(name, horizon):
     sizes = (
         [{"dim": 1, "domain": one} for one in ("ball", "simplex")]
         if home.unwrapped.rules.convex
-        else [{"n_arms": 1}]
+        else [{"n_arms": 1} | ({"n_chosen": 1} if name == "OSMD" else {})]
     )
     envs = [
         env

@@ -9,8 +9,8 @@ from scipy import optimize
 
 import naive
 from bandit_envs import Ball, Box, Simplex
-from bandit_envs.core.diagonal_norm import project_diagonally
-from bandit_envs.core.matrix_norm import MatrixNorm, add_to_matrix, project_in_norm
+from bandit_envs.core.norms.diagonal_norm import project_diagonally
+from bandit_envs.core.norms.matrix_norm import MatrixNorm, add_to_matrix, project_in_norm
 from bandit_envs.engine import standalone
 
 

@@ -68,7 +68,7 @@ def test_loading_an_old_agent_runs_no_code_from_the_file(tmp_path):
             return os.mkdir, (str(tmp_path / "made"),)
 
     (tmp_path / "agent").write_bytes(pickle.dumps(Making()))
-    with pytest.raises(ValueError, match="not a reference agent"):
+    with pytest.raises(ValueError, match="nor a reference agent"):
         ba.load_agent(tmp_path / "agent")
     assert not (tmp_path / "made").exists()
 

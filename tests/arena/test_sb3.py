@@ -12,7 +12,7 @@ from stable_baselines3.common.logger import configure
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor, VecNormalize
 
-from bandit_agents import BGD, EG, EXP3, OGD, TwoPointBGD, as_policy
+from bandit_agents import BGD, EG, EXP3, EXP4, OGD, OSMD, TwoPointBGD, as_policy
 from bandit_arena import Trained, bench, compare
 from bandit_arena.cli.parsing import parse_agents
 from bandit_envs import ArmStatistics, PointStatistics, RegretWrapper
@@ -45,7 +45,9 @@ def model_for(kind, env):
 @pytest.mark.slow
 def test_sb3s_checker_has_no_complaint(id):
     check_env(gym.make(id).unwrapped)
-    check_env((ArmStatistics if id in ARM_IDS else PointStatistics)(gym.make(id)))
+    check_env((PointStatistics if id in CONVEX_IDS else ArmStatistics)(gym.make(id)))
+    if id not in CONVEX_IDS:
+        check_env(gym.make(id, delay=3).unwrapped)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +104,8 @@ def test_a_models_wrapper_and_game_are_found_and_the_global_generator_is_spared(
 
 
 @pytest.mark.parametrize(
-    ("agent", "id"), list(zip([EXP3(), EG(), BGD(), TwoPointBGD(), OGD()], IDS, strict=True))
+    ("agent", "id"),
+    list(zip([EXP3(), EG(), BGD(), TwoPointBGD(), OGD(), OSMD(), EXP4()], IDS, strict=True)),
 )
 def test_a_reference_agent_under_evaluate_policy_plays_its_own_game(agent, id):
     game = gym.make(id, horizon=40)

@@ -61,6 +61,14 @@ def test_exp3_earns_more_with_no_env_than_chance_would():
     assert exp3 > 1.3 * uniform
 
 
+@pytest.mark.slow
+def test_exp4_comes_to_trust_the_best_classifier():
+    printed = run_python(EXAMPLES / "advising_classifiers.py")
+    exp4, exp3 = map(float, re.findall(r"^EXP[34] +(\S+)", printed, re.MULTILINE))
+    assert exp4 < exp3 / 5
+    assert float(re.search(r"neighbours +ends with (\S+)%", printed)[1]) > 50
+
+
 @pytest.mark.parametrize(("game", "rival"), [("bandit", "EXP3"), ("convex", "Uniform")])
 @pytest.mark.slow
 def test_ppo_halves_its_rivals_regret_on_fresh_training_games(game, rival, tmp_path):

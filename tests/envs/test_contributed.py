@@ -74,7 +74,7 @@ def test_a_notebook_may_define_its_model_again_but_takes_no_built_in_name():
 
 
 def test_slips_in_the_registry_line_are_named():
-    with pytest.raises(ValueError, match="'arms', 'points'"):
+    with pytest.raises(ValueError, match="'arms', 'subsets', 'points'"):
         make("convex")
     with pytest.raises(ValueError, match="Unknown name of a feedback model 'mine'"):
         make()

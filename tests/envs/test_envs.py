@@ -124,9 +124,9 @@ def digest(id, adversary):
     options = {"means": [[0.2] * 10, [0.7] * 10]} if adversary == "phases" else {}
     env = gym.make(id, horizon=200, adversary=adversary and {"name": adversary, **options})
     env.reset(seed=2024)
-    size = None if id not in CONVEX_IDS else env.action_space.shape[0]
+    shape = env.action_space.shape
     seen = [
-        env.step(t % 7 if size is None else (np.arange(size) * 3 + t) % 7 / 10 - 0.3)[0]
+        env.step((np.arange(shape[0]) * 3 + t) % 7 / 10 - 0.3 if shape else t % 7)[0]
         for t in range(200)
     ]
     return hashlib.sha256(np.round(seen, 9).tobytes()).hexdigest()[:12]
@@ -140,6 +140,9 @@ GOLDEN = {
     "ConvexBandit-v0": "5cc3f2604d4b",
     "TwoPointConvexBandit-v0": "4851776cef0e",
     "OnlineConvex-v0": "682dcc043e94",
+    "SemiBandit-v0": "1a28830bd87f",
+    "ContextualBandit-v0": "7bd1ac250b15",
+    "contexts": "bb7bbbb1e22b",
     "punish-last": "f94bad48d891",
     "punish-most-played": "dd709e08c3fa",
     "gap": "b96b494413e1",

@@ -12,11 +12,11 @@ from gymnasium.vector import AutoresetMode
 from bandit_agents import Uniform
 from bandit_envs import ArmStatistics, PointStatistics, RegretWrapper, Table, VectorRegretWrapper
 from bandit_envs.wrappers.statistics import VECTOR_TWINS
-from helpers import ARM_IDS, BANDIT, CONVEX, EXPERTS, GRADIENT, IDS, steps
+from helpers import BANDIT, CONVEX, CONVEX_IDS, EXPERTS, GRADIENT, IDS, steps
 
 
 def twins(id, mode, history, **keywords):
-    history = [ArmStatistics if id in ARM_IDS else PointStatistics] * history
+    history = [PointStatistics if id in CONVEX_IDS else ArmStatistics] * history
     native = VectorRegretWrapper(gym.make_vec(id, 4, autoreset_mode=mode, **keywords))
     sync = gym.make_vec(
         id, 4, "sync", {"autoreset_mode": mode}, [RegretWrapper, *history], **keywords

@@ -3,7 +3,10 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from bandit_agents.compiled import CompiledAgent, Kernels, reference
+from bandit_agents.late.decisions import Draw, drawn_from
 from bandit_agents.steps import (
     Averages,
     Distribution,
@@ -18,7 +21,7 @@ from bandit_agents.steps import (
 )
 from bandit_envs import checks
 from bandit_envs.core import PlayerView
-from bandit_envs.engine import exp, kernel, log
+from bandit_envs.engine import exp, kernel, log, standalone
 from bandit_envs.rules import Rules
 
 
@@ -41,13 +44,17 @@ def learn(t: int, state: State, view: PlayerView) -> None:
     lower_confidence_bounds(t, seen, 0.0, means)
     pick_least(means, view)  # the greedy arm, around which the next distribution lies
     n_arms = len(p.weights)
-    next_round = t + 2.0
-    scheduled = min(1.0, exp(log(n_arms * log(next_round) / next_round) / 3))
+    rate = exploration(t + 2.0, n_arms, fixed)
     for arm in range(n_arms):
         for run in range(n_runs(view)):
-            epsilon = (scheduled if fixed < 0 else fixed) * (means.least[run] > -math.inf)
+            epsilon = rate * (means.least[run] > -math.inf)
             p.weights[arm, run] = epsilon / n_arms + (1 - epsilon) * (arm == view.action.arm[run])
     add_up(p)
+
+
+@kernel
+def exploration(round: float, n_arms: int, fixed: float) -> float:
+    return min(1.0, exp(log(n_arms * log(round) / round) / 3)) if fixed < 0 else fixed
 
 
 @reference
@@ -68,11 +75,23 @@ class EpsilonGreedy(CompiledAgent):
         array([0.1, 0.9])
     """
 
+    ranks_by = "means.values"
     shows = ("seen.pulls", "seen.sums")
     epsilon: float | None = None
 
     def __post_init__(self) -> None:
         self.epsilon = checks.fraction("epsilon", self.epsilon)
+
+    def _draw_among(self, available: np.ndarray) -> Draw:
+        """An arm that is away must not stop the exploring by staying untried."""
+        greedy = self._best_among(available)
+        epsilon = 0.0
+        if self._state.seen.pulls[greedy, 0]:
+            round = self._learnt + 1.0
+            epsilon = standalone(exploration)(round, self.rules.size, self._state.epsilon)
+        p = epsilon * available / available.sum()
+        p[greedy] += 1 - epsilon
+        return self._docket.draw(drawn_from(p, self._episode_keys, self._t), p, available)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         p = Distribution.uniform(view)

@@ -5,6 +5,7 @@ import math
 from bandit_agents.bound import Bound, best_eta, trade_off
 from bandit_agents.compiled import Kernels, reference
 from bandit_agents.steps import (
+    Estimating,
     ImportanceWeighted,
     RateTuned,
     Weights,
@@ -21,6 +22,7 @@ from bandit_agents.steps import (
 from bandit_envs import checks
 from bandit_envs.core import PlayerView
 from bandit_envs.engine import Stage, kernel
+from bandit_envs.feedback.delay import total_delay
 from bandit_envs.rules import Rules
 
 
@@ -33,18 +35,22 @@ def choose(t: int, w: Weights, view: PlayerView) -> None:
 def learn(t: int, w: Weights, view: PlayerView) -> None:
     for run in range(n_runs(view)):
         i = pulled(view, run)
-        w.totals[i, run] += over_probability(scaled_loss(view, run), w.p, i, run)  # l / p
+        w.totals[i, run] += over_probability(scaled_loss(view, run), w.p, view, run)  # l / p
     reweigh_pulled(w, view)  # EG's step
 
 
 @reference
-class EXP3(RateTuned, ImportanceWeighted):
+class EXP3(RateTuned, ImportanceWeighted, Estimating):
     """EXP3: exponential weights on importance-weighted loss estimates.
 
     For losses in [0, 1], pseudo-regret is at most ln K / eta + eta K T / 2 + gamma T. The default
     eta = sqrt(2 ln K / (K T)) makes that sqrt(2 T K ln K) (Bubeck and Cesa-Bianchi 2012, Theorem
     3.1). Single runs have a heavy upper tail; `EXP3IX` tames it. Unlike the original of Auer et al.
     (2002), it estimates losses rather than gains, and so needs no uniform exploration.
+
+    Under a delay, a loss is divided by the probability that its arm had at the draw. With D the
+    sum over the rounds of how many earlier losses are still missing, the bound for oblivious losses
+    is ln K / eta + eta (K T + D), and the default eta = sqrt(ln K / (K T + D)) minimises it.
 
     Args:
         eta: The learning rate, in the user's units.
@@ -71,7 +77,7 @@ class EXP3(RateTuned, ImportanceWeighted):
     def tuned_rate(self, rules: Rules) -> float:
         if self.is_anytime(rules):
             return math.sqrt(math.log(rules.size) / rules.size)
-        return best_eta(math.log(rules.size), rules.size * rules.known("horizon") / 2)
+        return best_eta(math.log(rules.size), variance(rules))
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         w = Weights.fresh(view, scaled(self.eta, rules) or self.tuned_rate(rules), self.gamma > 0)
@@ -82,9 +88,20 @@ class EXP3(RateTuned, ImportanceWeighted):
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         k = rules.size
+        if self.is_anytime(rules) and rules.delay:
+            return None
         if self.is_anytime(rules):
             value = 2 * math.sqrt(horizon * k * math.log(k))
         else:
             eta = scaled(self.eta, rules) or self.tuned_rate(rules)
-            value = trade_off(math.log(k), eta, k * horizon / 2)
-        return Bound(rules.span * (value + self.gamma * horizon), "pseudo")
+            value = trade_off(math.log(k), eta, variance(rules))
+        value = rules.span * (value + self.gamma * horizon)
+        adversaries = "oblivious" if rules.delay else "adaptive"
+        return Bound(value, "pseudo", adversaries, delayed=bool(rules.delay))
+
+
+def variance(rules: Rules) -> float:
+    """What eta multiplies in the bound."""
+    horizon: int = rules.known("horizon")
+    missing = total_delay(rules.delay, horizon)
+    return rules.size * horizon + missing if rules.delay else rules.size * horizon / 2

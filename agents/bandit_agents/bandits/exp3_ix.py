@@ -5,6 +5,7 @@ import math
 from bandit_agents.bound import Bound
 from bandit_agents.compiled import Kernels, reference
 from bandit_agents.steps import (
+    Estimating,
     RateTuned,
     Weights,
     draw_arm,
@@ -31,12 +32,12 @@ def choose(t: int, w: Weights, view: PlayerView) -> None:
 def learn(t: int, w: Weights, view: PlayerView) -> None:
     for run in range(n_runs(view)):
         i = pulled(view, run)
-        w.totals[i, run] += over_probability(scaled_loss(view, run), w.p, i, run, w.eta[0] / 2)
+        w.totals[i, run] += over_probability(scaled_loss(view, run), w.p, view, run, w.eta[0] / 2)
     reweigh_pulled(w, view)
 
 
 @reference
-class EXP3IX(RateTuned):
+class EXP3IX(RateTuned, Estimating):
     """EXP3-IX: EXP3 with the estimate y / (p + eta/2), whose small bias removes the heavy tail.
 
     With the default eta = sqrt(2 ln(K+1) / (K T)) and losses in [0, 1], realised regret is at most

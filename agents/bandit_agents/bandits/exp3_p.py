@@ -3,15 +3,18 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from bandit_agents.bound import Bound
-from bandit_agents.compiled import CompiledAgent, Kernels, reference
+from bandit_agents.compiled import Kernels, reference
 from bandit_agents.steps import (
+    Estimating,
     Weights,
     draw_arm,
     drawing_from,
     mix,
     n_runs,
-    probability,
+    probability_at_draw,
     reweigh,
     scaled_loss,
 )
@@ -39,13 +42,14 @@ def learn(t: int, state: State, view: PlayerView) -> None:
     for arm in range(len(w.totals)):
         for run in range(n_runs(view)):
             gain = (1 - scaled_loss(view, run)) * (arm == view.action.arm[run])
-            w.totals[arm, run] -= (gain + state.beta) / probability(w.p, arm, run)
+            p = probability_at_draw(w.p, view, arm, run)  # 0 for an arm that was not available
+            w.totals[arm, run] -= (gain + state.beta) / p if p > 0 else 0.0
     reweigh(w)
     mix(w.unmixed, state.gamma, w.p)
 
 
 @reference
-class EXP3P(CompiledAgent):
+class EXP3P(Estimating):
     """EXP3.P: exponential weights on upward-biased gain estimates, mixed with uniform exploration.
 
     With z = 1 - confidence it uses beta = sqrt(ln(K/z) / (K T)), eta = 0.95 sqrt(ln K / (K T)) and
@@ -76,6 +80,9 @@ class EXP3P(CompiledAgent):
         gamma = min(1.0, 1.05 * math.sqrt(k * math.log(k) / horizon))
         w = Weights.fresh(view, 0.95 * math.sqrt(math.log(k) / (k * horizon)), mixed=True)
         return drawing_from(w.p, choose, learn, State(w, beta, gamma), view)
+
+    def _credit_absent(self, absent: np.ndarray, loss: float) -> None:
+        super()._credit_absent(absent, loss - 1)  # its totals are minus the gains
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
         doubt = math.log(rules.size / (1 - self.confidence))

@@ -4,6 +4,7 @@ import math  # noqa: F401 (the example uses it)
 
 from bandit_agents.compiled import Kernels, reference
 from bandit_agents.steps import (
+    Estimating,
     ImportanceWeighted,
     Sharing,
     Weights,
@@ -29,12 +30,12 @@ def choose(t: int, w: Weights, view: PlayerView) -> None:
 def learn(t: int, w: Weights, view: PlayerView) -> None:
     for run in range(n_runs(view)):
         i = pulled(view, run)
-        w.totals[i, run] += over_probability(scaled_loss(view, run), w.p, i, run)
+        w.totals[i, run] += over_probability(scaled_loss(view, run), w.p, view, run)
     reweigh(w)  # and then `share`
 
 
 @reference
-class EXP3S(Sharing, ImportanceWeighted):
+class EXP3S(Sharing, ImportanceWeighted, Estimating):
     """EXP3.S: Fixed-Share fed with EXP3's estimate. Its arguments and M are those of `FixedShare`.
 
     For losses in [0, 1] and eta = sqrt(2 M / (K T)), pseudo-regret against any fixed sequence with

@@ -73,6 +73,7 @@ class ThompsonSampling(CompiledAgent):
         1
     """
 
+    ranks_by = "draws.values"
     shows = ("ones", "noughts")
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:

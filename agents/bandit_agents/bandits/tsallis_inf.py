@@ -7,6 +7,7 @@ from bandit_agents.bound import Bound
 from bandit_agents.compiled import Kernels, reference
 from bandit_agents.steps import (
     NEVER,
+    Estimating,
     ImportanceWeighted,
     Weights,
     add_up,
@@ -14,7 +15,7 @@ from bandit_agents.steps import (
     drawing_from,
     n_runs,
     over_probability,
-    probability,
+    probability_at_draw,
     pulled,
     scaled_loss,
 )
@@ -48,7 +49,7 @@ def learn(t: int, state: State, view: PlayerView) -> None:
     else:
         for run in range(n_runs(view)):
             i = pulled(view, run)
-            w.totals[i, run] += over_probability(scaled_loss(view, run), w.p, i, run)
+            w.totals[i, run] += over_probability(scaled_loss(view, run), w.p, view, run)
     fill(w.eta, state.first_eta / math.sqrt(t + 2))
     solve(w, state.x, state.cubes)
 
@@ -58,7 +59,7 @@ def add_centred_estimate(w: Weights, view: PlayerView) -> None:
     """Estimate y - B rather than y, with B = 1/2 for every arm that is likely enough."""
     for arm in range(w.totals.shape[0]):
         for run in range(w.totals.shape[1]):
-            p = probability(w.p, arm, run)
+            p = probability_at_draw(w.p, view, arm, run)
             centre = 0.5 if p >= w.eta[run] ** 2 else 0.0
             seen = arm == view.action.arm[run]
             w.totals[arm, run] += centre + seen * (scaled_loss(view, run) - centre) / (p + NEVER)
@@ -89,7 +90,7 @@ def solve(w: Weights, x: Floats, cubes: Floats) -> None:
 
 
 @reference
-class TsallisINF(ImportanceWeighted):
+class TsallisINF(ImportanceWeighted, Estimating):
     """Tsallis-INF: follow the regularised leader with the 1/2-Tsallis entropy. Needs no horizon.
 
     For losses in [0, 1], pseudo-regret is at most 2 sqrt(K T) + 14 K ln T + 16, and grows only

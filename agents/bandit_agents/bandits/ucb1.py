@@ -49,6 +49,7 @@ class UCB1(CompiledAgent):
     """
 
     randomised = False
+    ranks_by = "scores.values"
     shows = ("seen.pulls", "seen.sums")
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:

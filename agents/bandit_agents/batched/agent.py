@@ -6,7 +6,7 @@ import numpy as np
 
 from bandit_agents.agent import Agent, probabilities_of
 from bandit_agents.feedback import Feedback
-from bandit_envs.arrays import Keys, as_numpy
+from bandit_envs.arrays import Floats, Keys, as_numpy
 from bandit_envs.engine.batch_generator import BatchGenerator
 from bandit_envs.isolation.rows import BATCH_SIZE
 
@@ -52,7 +52,9 @@ class BatchAgent(Agent):
         self._batch_rng.next_step()
         chosen = as_numpy(self.choose())
         translator = self._translator
-        shape = (self.runs, translator.chosen_width) if self.rules.convex else (self.runs,)
+        shape = (
+            (self.runs, translator.chosen_width) if translator.actions.n_points else (self.runs,)
+        )
         if self.rules.convex and chosen.shape == (self.runs, 2, self.rules.size):
             chosen = chosen.reshape(self.runs, -1)
         if chosen.shape != shape:
@@ -68,17 +70,20 @@ class BatchAgent(Agent):
         self._batch_rng.next_step()
         self.learn(feedback)
 
-    def act(self, observation: Any = None) -> Any:
-        if self._episode_keys is None:
-            raise self._not_reset()
+    def _chosen_action(self) -> Any:
         (chosen,) = self._choose_rows().tolist()
-        return self._await(self._translator.actions.checked(chosen))
+        return self._translator.actions.checked(chosen)
 
-    def update(self, action: Any, reward: float, observation: Any = None, **revealed: Any) -> None:
-        fields = vars(self._checked_feedback(action, reward, observation, revealed))
-        rows: dict[str, Any] = {name: np.array([one]) for name, one in fields.items()}
+    def _see_advice(self, advice: Floats) -> None:
+        self.advice = advice[None].copy()
+
+    def _learn_from(self, feedback: Feedback) -> None:
+        rows: dict[str, Any] = {
+            name: value if name == "round" or value is None else np.array([value])
+            for name, value in vars(feedback).items()
+            if not name.startswith("_")
+        }
         self._learn_rows(Feedback(**rows))
-        self._awaited = None
 
 
 def lone_probabilities(agent: Agent) -> Any:

@@ -11,7 +11,7 @@ from bandit_agents.steps import along_domain
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.core import Domain, Geometry, PlayerView
-from bandit_envs.core.diagonal_norm import project_diagonally
+from bandit_envs.core.norms.diagonal_norm import project_diagonally
 from bandit_envs.engine import copy_into, fill, kernel
 from bandit_envs.rules import Rules
 

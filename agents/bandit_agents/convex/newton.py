@@ -9,7 +9,12 @@ from bandit_agents.steps import along_domain
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core import PlayerView
-from bandit_envs.core.matrix_norm import MatrixNorm, add_to_matrix, apply_inverse, project_in_norm
+from bandit_envs.core.norms.matrix_norm import (
+    MatrixNorm,
+    add_to_matrix,
+    apply_inverse,
+    project_in_norm,
+)
 from bandit_envs.engine import copy_into, kernel
 from bandit_envs.rules import Rules
 

@@ -41,6 +41,7 @@ class FollowTheLeader(CompiledAgent):
     """
 
     needs = "full"
+    ranks_by = "totals"
     shows = ("totals",)
     randomised = False
 

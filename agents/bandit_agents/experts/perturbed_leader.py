@@ -55,6 +55,7 @@ class FollowThePerturbedLeader(CompiledAgent):
     """
 
     needs = "full"
+    ranks_by = "perturbed.values"
     shows = ("totals", "eta")
     eta: float | None = None
 

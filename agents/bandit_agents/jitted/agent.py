@@ -10,7 +10,9 @@ from bandit_envs.translation.errors import JitError
 from bandit_envs.translation.marking import MIXINS
 
 plain_attribute = object.__getattribute__
-OURS = frozenset([*PLUMBING, "act", "update", "_await", "_checked_feedback", "__class__"])
+OURS = frozenset(
+    [*PLUMBING, "act", "update", "_chosen_action", "_learn_from", "_checked_feedback", "__class__"]
+)
 
 
 class Jitted(Agent):
@@ -36,6 +38,11 @@ class Jitted(Agent):
             self._hand.unload()
         self._hand = None
         self._started = False
+
+    def _see_advice(self, advice: Any) -> None:
+        """Once it has started, the compiled step sets `advice`, from the docket."""
+        if not self._started:
+            super()._see_advice(advice)
 
     def __getattribute__(self, name: str) -> Any:
         if name in OURS:

@@ -8,6 +8,7 @@ from bandit_agents.agent import Agent
 from bandit_agents.feedback import Feedback
 from bandit_agents.jitted import steps
 from bandit_agents.options import PLUMBING
+from bandit_envs.arrays import zeros
 from bandit_envs.engine import Program
 from bandit_envs.feedback.base import MODELS
 from bandit_envs.game.batch import empty_view
@@ -35,7 +36,7 @@ class Hand:
     def __init__(self, agent: Any) -> None:
         self.agent = agent
         self.rules = rules = agent.rules
-        self.view = empty_view(rules, rules.model, runs=1)
+        self.view = empty_view(rules, rules.model, runs=1)._replace(at_draw=zeros(rules.size, 1))
         self.shared = steps.Shared.of(rules, MODELS[agent.feedback_needed(rules)], self.view)
         self.actions = rules.actions
         self.fields_by_name = self.shared.fields._asdict()
@@ -136,14 +137,20 @@ class Hand:
         return object.__getattribute__(self.agent, name)
 
     def choose(self) -> Any:
+        if self.rules.n_experts and self.agent._docket.advice is not None:
+            self.view.advice[:, :, 0] = self.agent._docket.advice
         self.play(steps.choose)
-        if self.rules.n_arms:
+        if not self.actions.n_points:
             return self.view.action.arm.item()
         return self.view.action.points.ravel()[: self.width].copy()
 
     def learn(self, feedback: Feedback) -> None:
         view = self.view
-        if self.rules.n_arms:
+        self.shared.round[0] = feedback.round or 0
+        view.at_draw[:, 0] = 0.0 if feedback.probability is None else feedback.probability
+        if feedback.advice is not None:
+            view.advice[:, :, 0] = feedback.advice
+        if not self.actions.n_points:
             view.action.arm[0] = self.actions.checked(feedback.action)
         else:
             view.action.points.ravel()[: self.width] = feedback.action

@@ -21,7 +21,9 @@ for method in (Agent.start, Agent.choose, Agent.learn):
 
 NO_ARM = "The action is no arm. The view shows what it is."
 NO_POINT = "The point chosen must be finite, with a number for each of the domain's coordinates."
-NO_DISTRIBUTION = "probabilities must be non-negative, one for each arm, and sum to 1."
+NO_DISTRIBUTION = (
+    "probabilities must be non-negative, one for each arm, and sum to 1, or to n_chosen."
+)
 
 
 class Shared(NamedTuple):
@@ -30,6 +32,7 @@ class Shared(NamedTuple):
     Attributes:
         fields: By name, each revealed field's number, and its first row and its end in the view.
         given: Whether each is there. In a loop with no env, only those that are needed must be.
+        round: One number: the round whose feedback is in the view.
         n_points: How many the agent chooses.
         followed: The first run's probabilities at each checkpoint, and in `n_followed` their count.
     """
@@ -37,6 +40,7 @@ class Shared(NamedTuple):
     view: PlayerView
     fields: Any
     given: Ints
+    round: Ints
     n_points: int
     followed: Floats
     n_followed: Ints
@@ -52,16 +56,20 @@ class Shared(NamedTuple):
             start = fields[field.name][2]
         given = filled(1, len(fields) + 1, dtype=np.int64)
         following = zeros(rows, rules.size), zeros(1, dtype=np.int64)
-        return cls(view, named_tuple(fields), given, needs.n_points, *following)
+        return cls(
+            view, named_tuple(fields), given, zeros(1, dtype=np.int64), needs.n_points, *following
+        )
 
 
 def choose(agent: Any, t: int, column: int, shared: Shared) -> None:
+    if agent.rules.n_experts is not None:
+        agent.advice = shared.view.advice[:, :, column].copy()
     chosen = agent.choose()
     if chosen is None:
         raise ValueError("choose() must return an action, but gave None.")
     choice = present(chosen)
     action = shared.view.action
-    if agent.rules.domain is not None:
+    if agent.rules.domain is not None or agent.rules.n_chosen is not None:
         place_points(choice, action.points, column, shared.n_points)
         return
     if not isinstance(choice, int | np.integer):
@@ -93,15 +101,32 @@ def learn(agent: Any, t: int, column: int, shared: Shared) -> None:
         return view.revealed[start:end, column].copy() if shared.given[number] else None
 
     action: Any
-    if agent.rules.domain is None:
+    probability: Any = None
+    advice: Any = None
+    has_chances = len(view.at_draw) > 0
+    if agent.rules.n_experts is not None:
+        advice = view.advice[:, :, column].copy()
+    if agent.rules.n_chosen is not None:
+        action = view.action.points[0, :, column].copy()
+        if has_chances and view.at_draw[:, column].max() > 0:
+            probability = view.at_draw[:, column].copy()
+    elif agent.rules.domain is None:
         action = int(view.action.arm[column])
+        if has_chances and view.at_draw[action, column] > 0:
+            probability = float(view.at_draw[action, column])
     else:
         dim = view.action.points.shape[1]
         action = np.zeros(shared.n_points * dim)
         for which in range(shared.n_points):
             fill(action[which * dim :][:dim], view.action.points[which, :, column])
     loss = float(view.loss[column])
-    agent.learn(Feedback(action=action, loss=loss, **mapped(revealed, shared.fields)))
+    round = int(shared.round[0]) if has_chances else t
+    fields = mapped(revealed, shared.fields)
+    agent.learn(
+        Feedback(
+            action=action, loss=loss, round=round, probability=probability, advice=advice, **fields
+        )
+    )
 
 
 def offered_by(agent: Any) -> Any:
@@ -113,7 +138,10 @@ def publish(agent: Any, t: int, column: int, shared: Shared) -> None:
     """For mixture regret."""
     p = offered_by(agent)
     published = shared.view.probabilities
-    if p.ndim != 1 or len(p) != len(published) or not (p.min() >= 0 and abs(p.sum() - 1) <= 1e-6):
+    total = 1 if agent.rules.n_chosen is None else agent.rules.n_chosen
+    if p.ndim != 1 or len(p) != len(published):
+        raise ValueError(NO_DISTRIBUTION)
+    if not (p.min() >= 0 and abs(p.sum() - total) <= 1e-6 * total):
         raise ValueError(NO_DISTRIBUTION)
     for arm in range(len(p)):
         published[arm, column] = p[arm]

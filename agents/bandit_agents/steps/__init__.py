@@ -20,9 +20,10 @@ from bandit_agents.steps.drawing import (
     mix,
     over_probability,
     probability,
+    probability_at_draw,
     publish,
 )
-from bandit_agents.steps.feedback import add_revealed, n_runs, pulled, scaled_loss
+from bandit_agents.steps.feedback import add_revealed, is_late, n_runs, pulled, scaled_loss
 from bandit_agents.steps.mixing import (
     Mixer,
     has_width,
@@ -41,4 +42,10 @@ from bandit_agents.steps.scores import (
 )
 from bandit_agents.steps.sharing import Sharing
 from bandit_agents.steps.tuning import RateTuned, scaled
-from bandit_agents.steps.weights import Weights, explore_uniformly, reweigh, reweigh_pulled
+from bandit_agents.steps.weights import (
+    Estimating,
+    Weights,
+    explore_uniformly,
+    reweigh,
+    reweigh_pulled,
+)

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from bandit_agents.compiled import CompiledAgent, Kernels, is_reference, plain_rule
+from bandit_agents.steps.feedback import is_late, pulled
 from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.core import PlayerView
 from bandit_envs.engine import Stage, column_sums, kernel, uniform
@@ -20,8 +21,9 @@ class Distribution(NamedTuple):
     scratch: Floats  # (3, runs)
 
     @classmethod
-    def uniform(cls, view: PlayerView) -> "Distribution":
-        n_arms, runs = view.probabilities.shape
+    def uniform(cls, view: PlayerView, size: int | None = None) -> "Distribution":
+        n_arms = size or len(view.probabilities)
+        runs = view.runs
         return cls(filled(1, n_arms, runs), filled(n_arms, runs), zeros(3, runs))
 
 
@@ -36,8 +38,19 @@ def probability(p: Distribution, arm: int, run: int) -> float:
 
 
 @kernel
-def over_probability(y: float, p: Distribution, arm: int, run: int, bias: float = 0.0) -> float:
-    """y / (p(arm) + bias), in one division."""
+def probability_at_draw(p: Distribution, view: PlayerView, arm: int, run: int) -> float:
+    """p(arm) when the round was played, which for late feedback is not what it is now."""
+    return float(view.at_draw[arm, run]) if is_late(view) else probability(p, arm, run)
+
+
+@kernel
+def over_probability(
+    y: float, p: Distribution, view: PlayerView, run: int, bias: float = 0.0
+) -> float:
+    """y / (p(I_t) + bias), in one division."""
+    arm = pulled(view, run)
+    if is_late(view):
+        return float(y / (view.at_draw[arm, run] + (bias + NEVER)))
     return float(y * p.total[run] / (p.weights[arm, run] + (bias + NEVER) * p.total[run]))
 
 

@@ -15,6 +15,12 @@ def n_runs(view: PlayerView) -> int:
 
 
 @kernel
+def is_late(view: PlayerView) -> bool:
+    """Whether the agent's probabilities may have changed since this round was played."""
+    return bool(len(view.at_draw) > 0 and view.at_draw[0, 0] >= 0)
+
+
+@kernel
 def pulled(view: PlayerView, run: int) -> Any:
     """I_t. It is unsigned, which spares every index a test for wrap-around."""
     return np.uint64(view.action.arm[run])

@@ -7,11 +7,14 @@ underflowed to 0 comes back when it takes the lead.
 import math
 from typing import NamedTuple
 
+import numpy as np
+
+from bandit_agents.compiled import CompiledAgent
 from bandit_agents.steps.drawing import Distribution, add_up, mix
 from bandit_agents.steps.feedback import n_runs, pulled
 from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.core import PlayerView
-from bandit_envs.engine import Stage, column_minima, exp, fill, kernel
+from bandit_envs.engine import Stage, column_minima, exp, fill, kernel, standalone
 
 TINY = 1e-30
 
@@ -24,14 +27,26 @@ class Weights(NamedTuple):
     p: Distribution  # what is drawn from: the same, unless uniform play is mixed in
 
     @classmethod
-    def fresh(cls, view: PlayerView, eta: float, mixed: bool = False) -> "Weights":
-        unmixed = Distribution.uniform(view)
-        p = Distribution.uniform(view) if mixed else unmixed
+    def fresh(
+        cls, view: PlayerView, eta: float, mixed: bool = False, size: int | None = None
+    ) -> "Weights":
+        unmixed = Distribution.uniform(view, size)
+        p = Distribution.uniform(view, size) if mixed else unmixed
         return cls(zeros(*p.weights.shape), zeros(view.runs), filled(eta, view.runs), unmixed, p)
 
     def anytime(self) -> Stage:
         """The stage that, after each round, weighs again at the rate eta / sqrt(t)."""
         return Stage(slow_down, float(self.eta[0]), self)
+
+
+class Estimating(CompiledAgent):
+    """A bandit agent whose state is, or has as `w`, the `Weights` of its estimates."""
+
+    def _credit_absent(self, absent: np.ndarray, loss: float) -> None:
+        """As a sleeping expert gets p . l, an absent arm gets its estimate: the loss paid."""
+        w = getattr(self._state, "w", self._state)
+        w.totals[absent] += loss
+        standalone(reweigh)(w)
 
 
 @kernel

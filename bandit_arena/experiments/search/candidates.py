@@ -10,6 +10,7 @@ from bandit_envs import checks
 from bandit_envs.adversaries import SHIPPED, make_adversary
 from bandit_envs.adversaries.base import NAMED
 from bandit_envs.arrays import Floats
+from bandit_envs.registry import GAMES
 from bandit_envs.rules import Rules
 
 Spec = dict[str, Any]
@@ -27,9 +28,13 @@ def built_in(rules: Rules) -> list[Spec]:
     """Each shipped adversary as it comes, the suite's games, and some that suit this size."""
     horizon = rules.known("horizon")
     specs: list[Any] = [
-        name for name in SHIPPED if NAMED[name].plays(rules.convex) and name != "phases"
+        name
+        for name in SHIPPED
+        if NAMED[name].plays(rules.convex)
+        and name != "phases"
+        and (rules.n_experts or name != "contexts")
     ]
-    games = games_of(rules.actions.name, rules.size)
+    games = games_of(GAMES[rules.id], rules.size)
     specs += [game.adversary for game in games.values()]
     if not rules.convex:
         hardest_gap = math.sqrt(rules.size / horizon)
@@ -37,6 +42,11 @@ def built_in(rules: Rules) -> list[Spec]:
         specs += [{"name": "corrupted", "budget": horizon // n} for n in (50, 20, 8)]
         specs.append({"name": "switching", "switches": 1})
     complete = [make_adversary(spec, rules.convex).to_dict() for spec in specs]
+    for spec in complete:
+        if "n_experts" in spec:  # like the arms, they are the game's and not the search's to choose
+            spec["n_experts"] = rules.n_experts
+    if rules.n_chosen:  # those that watch punish one arm
+        complete = [spec for spec in complete if not is_adaptive(spec, rules)]
     return list({repr(spec): spec for spec in complete}.values())
 
 

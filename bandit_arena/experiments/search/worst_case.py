@@ -109,7 +109,10 @@ def find_worst_case(
 
 
 def plays(trials: Trials, adversary: Spec) -> bool:
-    return isinstance(trials.agent, Trained) or accepts(trials.agent, trials.env_with(adversary))
+    env = trials.env_with(adversary)
+    if isinstance(trials.agent, Trained):  # whose observations have a place for each expert
+        return bool(env.unwrapped.rules.n_experts == trials.rules.n_experts)
+    return accepts(trials.agent, env)
 
 
 def family_for(trials: Trials, name: str | None, phases: int) -> Family:
@@ -117,6 +120,14 @@ def family_for(trials: Trials, name: str | None, phases: int) -> Family:
     names = ["linear", "quadratic"] if trials.rules.convex else ["phases"]
     if name is not None:
         names = [checks.one_of("family", name, names)]
+    if isinstance(trials.agent, Trained) and trials.rules.n_experts not in (
+        None,
+        trials.rules.size,
+    ):
+        raise ValueError(
+            "The search evolves losses for which expert i advises arm i, and this model expects "
+            "other advice. Use compare or sweep on the adversary 'contexts'."
+        )
     families = [Family(one, trials.rules, phases) for one in names]
     for family in families:
         if plays(trials, family.example()):

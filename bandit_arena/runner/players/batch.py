@@ -8,13 +8,12 @@ import numpy as np
 
 from bandit_agents.agent import probabilities_of
 from bandit_agents.batched.agent import BatchAgent
-from bandit_agents.feedback import Feedback
+from bandit_agents.batched.rounds import RowsDocket
 from bandit_arena.runner.guarding import isolated
 from bandit_arena.runner.players.kernels import KernelPlayer
 from bandit_arena.runner.players.player import Progress, Stopped
 from bandit_arena.runner.players.python import MAX_FOLLOWED_ARMS, PythonPlayer, no_mixture
 from bandit_arena.runner.players.recording import Recording
-from bandit_envs import checks
 from bandit_envs.engine import seed_keys
 from bandit_envs.envs.episode import Episode
 from bandit_envs.envs.single import game_of
@@ -100,6 +99,8 @@ class BatchPlayer(RowsPlayer):
         padding = Padding(len(seeds), rows_for(agent, self.scored.cells))
         held = Snapshot([agent]).generators  # those from before start() serve the whole batch
         agent._begin(agent.check_game(copy.deepcopy(rules)), padding.filled(keys))
+        rounds_played = RowsDocket(episode, agent, padding)
+        rounds_played.show_advice()
         agent.start()
         untouched = None
         for t in range(rounds):
@@ -108,31 +109,24 @@ class BatchPlayer(RowsPlayer):
             episode.actions[:] = episode.game.spec.actions.checked_batch(chosen)
             if self.scored.kind.name == "mixture":
                 ledger.mixture.probabilities[:] = mixtures_of(agent)[: len(seeds)].T
+            rounds_played.note_draw()
             episode.advance()
-            agent._learn_rows(feedback_from(episode, agent, padding))
+            for feedback in rounds_played.arrivals():
+                agent._learn_rows(feedback)
             if rounds <= PROBED_ROUNDS or episode.round % ledger.stride == 0:
                 follow_first_run(agent, recording, episode.round % ledger.stride == 0)
+            rounds_played.show_advice()
             untouched = untouched or states_of(held)  # libraries have loaded by now
         if states_of(held) != untouched:
             raise foreign_generator(self.label)
         return recording
 
 
-def feedback_from(episode: Episode, agent: BatchAgent, padding: Padding) -> Feedback:
-    translator = agent._translator
-    played = episode.actions
-    if agent.rules.convex:
-        played = played[:, : translator.chosen_width]
-    seen = episode.observed.values
-    revealed = {name: padding.filled(seen[:, where]) for name, where in translator.slices.items()}
-    return Feedback(padding.filled(played), padding.filled(episode.losses), **revealed)
-
-
 def mixtures_of(agent: BatchAgent) -> Any:
     offered = probabilities_of(agent)
     if offered is None:
         raise no_mixture(agent)
-    return checks.distribution("Each row of probabilities", offered, (agent.runs, agent.rules.size))
+    return agent.rules.actions.checked_chances("Each row of probabilities", offered, agent.runs)
 
 
 def follow_first_run(agent: BatchAgent, recording: Recording, at_checkpoint: bool) -> None:

@@ -7,12 +7,15 @@ from typing import Any
 from bandit_agents.agent import reset_apart
 from bandit_agents.jitted import steps
 from bandit_agents.jitted.hand import compiler_for
+from bandit_agents.late.decisions import reads_probability
+from bandit_agents.late.inbox import Inbox, late_view
 from bandit_arena.runner.guarding import generators_guarded, own_copy
 from bandit_arena.runner.players.kernels import KernelPlayer, Moves
 from bandit_arena.runner.players.python import Draws, no_mixture
 from bandit_arena.runner.players.recording import Recording
 from bandit_envs.engine import Stream, stream
 from bandit_envs.feedback.base import MODELS
+from bandit_envs.feedback.delay import Schedule
 from bandit_envs.game.batch import GameBatch
 from bandit_envs.translation.errors import JitError
 from bandit_envs.translation.runs import stages_for
@@ -29,8 +32,11 @@ class JitPlayer(KernelPlayer):
     def moves(self, agent: Any, game: GameBatch, recording: Recording, rows: int) -> Moves:
         rules = self.scored.rules
         mixture = self.scored.kind.name == "mixture"
-        shared = steps.Shared.of(rules, MODELS[agent.feedback_needed(rules)], game.view, rows)
-        compiler = compiler_for(agent, shared, steps.MIXTURE_STEPS if mixture else steps.STEPS)
+        reads = reads_probability(type(agent)) and not rules.convex
+        view = late_view(game.view) if reads or rules.delay else game.view
+        shared = steps.Shared.of(rules, MODELS[agent.feedback_needed(rules)], view, rows)
+        wanted = steps.MIXTURE_STEPS if mixture or reads else steps.STEPS
+        compiler = compiler_for(agent, shared, wanted)
         runs = []
         draws = {}
         keys = stream(game.keys, Stream.PLAYERS_GENERATORS).tolist()
@@ -44,12 +50,16 @@ class JitPlayer(KernelPlayer):
                     runs.append(compiler.compile(copied))
         admit, counts = game.spec.actions.admitting(game.view.action)
         choose = [*stages_for(runs, steps.choose, shared), *admit]
-        if mixture:
+        if mixture or reads:
             try:
                 choose += stages_for(runs, steps.publish, shared)
             except JitError as error:
-                raise error if hasattr(copied, "probabilities") else no_mixture(agent) from None
+                if mixture or getattr(copied, "probabilities", None) is not None:
+                    raise error if hasattr(copied, "probabilities") else no_mixture(agent) from None
         learn = stages_for(runs, steps.learn, shared)
+        if reads or rules.delay:
+            schedule = Schedule.of(rules.delay or 0, rules.known("horizon"))
+            learn = Inbox.of(schedule, view, shared.round).around(learn, view)
         if rows and runs[0].offers(steps.follow):
             learn += stages_for(runs[:1], steps.follow, shared, every=recording.ledger.stride)
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from bandit_agents.late.inbox import Inbox, late_view
 from bandit_agents.sleeping import Reduction, as_if_all_awake, redraw
 from bandit_agents.steps.scores import publish_choice
 from bandit_arena.runner.guarding import isolated
@@ -17,6 +18,7 @@ from bandit_envs.core import PlayerView
 from bandit_envs.engine import Program, Stage, kernel, seed_keys
 from bandit_envs.envs.single import game_of
 from bandit_envs.game.batch import GameBatch
+from bandit_envs.game.observations import schedule_of
 from bandit_envs.regret.books import Mixture
 from bandit_envs.regret.ledger import Ledger
 
@@ -24,6 +26,7 @@ BLOCK_CELLS = 2**23  # some milliseconds of our kernels' work, after which a thr
 BLOCK_SECONDS = 0.02  # the same for a user's compiled code, whose pace must be measured
 VECTOR_RUNS = 32  # the kernels' inner loops take this many runs in a stride
 CACHED_CELLS = 2**14  # runs times cells that keep a batch in a core's own cache
+KEPT_CELLS = 2**23  # that a batch holds back under a delay
 ALONE_CELLS = 2**12  # from here on no batch fits that cache
 
 
@@ -61,7 +64,11 @@ class KernelPlayer(PythonPlayer):
         rounds = self.scored.rounds
         if cells >= ALONE_CELLS or (cells >= 24 and runs < 8 * shares):
             return 1  # a batch of one vectorises along the arms instead
+        kept = cells * self.scored.longest_delay
+        if kept * VECTOR_RUNS > KEPT_CELLS:
+            return max(1, min(runs, KEPT_CELLS // kept))
         widest = min(max(CACHED_CELLS // cells, VECTOR_RUNS), 128 if rounds >= 1000 else 1024)
+        widest = VECTOR_RUNS if kept > CACHED_CELLS // 8 else widest
         count = math.ceil(runs / widest)
         if runs * rounds * cells > 10**6:
             count = shares * math.ceil(count / shares)
@@ -105,7 +112,14 @@ class KernelPlayer(PythonPlayer):
         recording.is_replay = replay
         followed = rounds // ledger.stride if self.scored.rules.size <= MAX_FOLLOWED_ARMS else 0
         moves = self.moves(agent, game, recording, followed)
-        stages = [*moves.choose, *game.stages, *ledger.stages, *recording.stages, *moves.learn]
+        stages = [
+            *game.showing,
+            *moves.choose,
+            *game.stages,
+            *ledger.stages,
+            *recording.stages,
+            *moves.learn,
+        ]
         self.run(Program(stages, self.threaded), len(seeds), rounds, progress)
         moves.finish()
         return recording
@@ -114,8 +128,9 @@ class KernelPlayer(PythonPlayer):
         """`rows` is the number of checkpoints at which to keep the first run's probabilities."""
         rules = self.scored.rules
         stride = recording.ledger.stride
-        kernels = agent.ready(rules, game.view, game.keys)
-        publishes = self.scored.kind.name == "mixture" or self.scored.wakes_experts
+        view = late_view(game.view) if rules.delay else game.view
+        kernels = agent.ready(rules, view, game.keys)
+        publishes = self.scored.kind.name == "mixture" or self.scored.wakes_experts or rules.delay
         choose = [*(kernels.publish if publishes else ()), *kernels.choose]
         learn = list(kernels.learn)
         if self.scored.wakes_experts:
@@ -123,6 +138,8 @@ class KernelPlayer(PythonPlayer):
             choose += [] if kernels.publish else [Stage(publish_choice, game.view)]
             choose.append(Stage(redraw, reduction, game.view))
             learn.insert(0, Stage(as_if_all_awake, reduction, game.view))
+        if rules.delay:
+            learn = Inbox.of(schedule_of(rules), view).around(learn, view)
         if kernels.publish and rows:
             recording.probabilities = zeros(rows, rules.size)
             keep = Stage(keep_probabilities, game.view, stride, recording.probabilities)

@@ -16,6 +16,7 @@ from bandit_arena.runner.guarding import exits_caught, isolated
 from bandit_arena.runner.players.player import Player, Progress
 from bandit_arena.runner.players.recording import Recording
 from bandit_envs.adversaries.custom import Custom
+from bandit_envs.feedback.base import MODELS
 from bandit_envs.inspection.fingerprint import fingerprint
 from bandit_envs.inspection.generators import states_of
 from bandit_envs.isolation.snapshot import Snapshot
@@ -57,6 +58,8 @@ class PythonPlayer(Player):
         bound: Bound | None = self.agent.regret_bound(scored.rules)
         if bound is None or not bound.covers(scored.kind, scored.spec.adversary.adaptive):
             return None
+        if not bound.suits(scored.rules, MODELS[self.agent.feedback_needed(scored.rules)]):
+            return None
         # Sleepers' losses follow the player's weights, and only a bound on every run survives that.
         is_pathwise = bound.confidence == 1 and bound.kind == scored.kind.name
         return bound if is_pathwise or scored.rules.awake is None else None
@@ -92,7 +95,7 @@ class PythonPlayer(Player):
             if audited and draws is None:  # by now even a generator that choose() makes is there
                 draws = Draws(agent)
             if wrapped:
-                recording.note_reward(reward)
+                recording.note_reward(reward, episode.losses.item())
             if t % ledger.stride == 0 and n_arms <= MAX_FOLLOWED_ARMS:
                 probabilities: Any = getattr(agent, "probabilities", None)
                 if isinstance(agent, BatchAgent):

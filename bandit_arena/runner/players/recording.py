@@ -67,11 +67,10 @@ class Recording:
             recording.projected = episode.counts["n_projected"].rounds
         return recording
 
-    def note_reward(self, reward: float) -> None:
-        """Count what a wrapped env has just handed to a batch of one."""
+    def note_reward(self, reward: float, loss: float) -> None:
+        """Count what a wrapped env has just handed to a batch of one, for the game's own `loss`."""
         if len(self.total_reward) == 0:
             self.total_reward = np.zeros(1)
-        loss = self.ledger.game.view.loss.item()
         self.total_reward[0] += reward
         self.rewards_changed |= bool(abs(reward + loss) > 1e-6 * abs(loss))  # more than float32
 
@@ -91,7 +90,8 @@ class Recording:
             raise FloatingPointError(
                 "The regret is not finite. A step size is probably far too large."
             )
-        all_awake = ledger.game.spec.rules.awake is None  # else they are not what was played
+        rules = ledger.game.spec.rules
+        is_telling = rules.awake is None and not rules.n_experts  # else each round's are its own
         return Piece(
             seeds=self.seeds,
             curves=curves,
@@ -102,7 +102,7 @@ class Recording:
             gap=best.gap,
             certified=bool(ledger.certified(best).all()),
             comparator=dataclasses.replace(comparator, action=None),
-            probabilities=np.array(self.probabilities if all_awake else [], float),
+            probabilities=np.array(self.probabilities if is_telling else [], float),
             trace=self.trace(rounds),
             drawn_from=self.drawn_from,
         )

@@ -1,6 +1,6 @@
 """Adversaries on arms that react to past actions."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,14 @@ class Punisher(Adversary):
     @property
     def adaptive(self) -> bool:
         return True
+
+    def declare(self, rules: Rules) -> dict[str, Any]:
+        if rules.n_chosen:
+            raise ValueError(
+                f"{self} punishes the one arm played, and {rules.id} plays a set. Use an oblivious "
+                "adversary, or write your own f(t, actions, rng), whose actions are masks."
+            )
+        return {}
 
     def watch(self, rules: Rules, action: Action, victim: Victim) -> Stage:
         raise NotImplementedError

@@ -62,7 +62,7 @@ class FunctionPolicy:
                 f"The policy must return one array, but returned a {type(output).__name__}. "
                 "Wrap it in a function or a module that gives just the actions or probabilities."
             )
-        if self.rules.convex:
+        if self.rules.n_points:
             return Prediction(values.reshape(len(values), -1) if values.ndim == 3 else values)
         if values.shape == (self.rng.runs,) and values.dtype.kind in "iu":
             return Prediction(values)

@@ -193,4 +193,4 @@ class WrappedGame:
 
     def step(self, action: Any) -> None:
         self.observation, reward, *_ = self.env.step(action)
-        self.recording.note_reward(reward)
+        self.recording.note_reward(reward, self.episode.losses.item())

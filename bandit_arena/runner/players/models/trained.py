@@ -78,7 +78,7 @@ class Trained:
 
     def fitted(self, scored: ScoredGame) -> "Trained":
         """This entry with its wrapper settled, or an error if the model does not fit the game."""
-        if scored.kind.name == "mixture" and not self.is_function:
+        if scored.kind.name == "mixture" and (not self.is_function or scored.rules.n_chosen):
             raise self.no_mixture()
         self.check_normaliser()
         return dataclasses.replace(self, wrapper=self.wrapper_for(scored))

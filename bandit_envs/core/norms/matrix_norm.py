@@ -15,8 +15,7 @@ import numpy as np
 
 from bandit_envs.arrays import Floats, Ints, filled, zeros
 from bandit_envs.core.domains import Domain
-from bandit_envs.core.projections import BALL, SIMPLEX, Geometry
-from bandit_envs.core.triangular import (
+from bandit_envs.core.norms.triangular import (
     add_outer_product,
     dot,
     solve,
@@ -24,6 +23,7 @@ from bandit_envs.core.triangular import (
     solve_upper,
     swap_with_next,
 )
+from bandit_envs.core.projections import BALL, SIMPLEX, Geometry
 from bandit_envs.engine import copy_into, fill, kernel
 
 ROUNDING = 1e-14  # a sum that is less than this share of its terms has no sign to trust

@@ -58,7 +58,7 @@ class Reader(pickle.Unpickler):
         raise pickle.UnpicklingError(f"it holds {module}.{name}")
 
 
-def load_agent(path: str | os.PathLike[str]) -> Agent:
+def load_pickle(path: str | os.PathLike[str]) -> Agent:
     """The agent in a pickle of release 0.1.0, where it left off. No code from the file is run."""
     kinds = {kind.__name__: kind for kind in REFERENCE}
     try:
@@ -70,7 +70,9 @@ def load_agent(path: str | os.PathLike[str]) -> Agent:
         if "rules" in saved:
             resume(agent, saved)
     except (pickle.UnpicklingError, EOFError, KeyError, AttributeError, TypeError) as error:
-        raise ValueError(f"{path} is not a reference agent that 0.1.0 pickled: {error}.") from error
+        raise ValueError(
+            f"{path} is neither a saved agent nor a reference agent that 0.1.0 pickled: {error}."
+        ) from error
     return cast(Agent, agent)
 
 
@@ -81,6 +83,7 @@ def resume(agent: Any, saved: dict[str, Any]) -> None:
     agent.reset(Rules(**rules))
     for name in ("_episode_keys", "_t", "_chosen", "_suspects"):
         setattr(agent, name, saved[name])
+    agent._learnt = agent._docket.played = agent._docket.learnt = agent._t
     agent._translator.trusted = saved["_own_observations"]
     arm, points, _, _, _, keys, *_ = saved["_seat"].parts
     agent._view.action.arm[:] = arm

@@ -1,0 +1,105 @@
+"""An agent's record of the rounds that it has played and not yet learnt from."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from bandit_agents.feedback import Feedback, Translator
+from bandit_agents.late.decisions import Draw, open_draw
+from bandit_envs import checks
+from bandit_envs.arrays import Floats
+
+
+class Docket:
+    """It also gives each `Feedback` its round, probability and advice.
+
+    Attributes:
+        follows: Whether each `act` notes its probabilities.
+        latest: The draw of the last `act`, until its update.
+        open: The draws whose losses are still to come, by round.
+        played, learnt: How many rounds.
+    """
+
+    def __init__(self, translator: Translator, reads_probability: bool) -> None:
+        self.translator = translator
+        rules = translator.rules
+        self.is_delayed = rules.delay is not None
+        self.follows = self.is_delayed or (reads_probability and not rules.convex)
+        self.advice: Floats | None = None  # the coming round's
+        self.latest: Draw | None = None
+        self.open: dict[int, Draw] = {}
+        self.played = 0
+        self.learnt = 0
+
+    def draw(self, action: Any, offered: Any, available: Any = None) -> Draw:
+        if offered is not None:
+            offered = self.translator.actions.checked_chances("probabilities", np.ravel(offered))
+        probabilities = None if offered is None else offered.copy()
+        return Draw(self.played, action, probabilities, self.advice, available, self.learnt)
+
+    def hold(self, draw: Draw) -> None:
+        self.open[draw.round] = draw
+        self.latest = None
+        self.played += 1
+
+    def on_time(self, feedback: Feedback) -> Feedback:
+        """The feedback of the round that has just been played."""
+        feedback.round = self.played
+        self.played += 1
+        self.learnt += 1
+        if self.advice is not None:
+            feedback.advice = self.advice
+        if self.latest is not None:
+            feedback.probability = self.latest._replace(action=feedback.action).probability
+            self.latest = None
+        return feedback
+
+    def slots_of(self, observation: Any) -> Floats:
+        """Those of a delayed game's observation that are not empty."""
+        layout = self.translator.layout
+        if np.shape(observation) != (layout.clock + 1,):
+            raise ValueError(
+                f"Under a delay, update() needs the game's own observation, of {layout.clock + 1} "
+                "numbers, to tell which rounds have arrived. With no env, use decide()."
+            )
+        seen = checks.finite("The observation", observation)
+        if self.round_of(seen) != self.played:
+            raise ValueError(
+                f"The agent is in round {self.played}, but this observation follows round "
+                f"{self.round_of(seen)}. Under a delay, call update() after every step."
+            )
+        slots = layout.slots_in(seen)
+        return slots[slots[:, -1] > 0]
+
+    def round_of(self, report: Floats) -> int:
+        return int(round(report[-1] * self.translator.rules.known("horizon")) - 1)
+
+    def arrived(self, slot: Floats) -> Feedback:
+        draw = self.open[self.round_of(slot)]
+        feedback = self.translator.feedback_in(slot)
+        return self.late(feedback, draw._replace(action=feedback.action), draw.probabilities)
+
+    def answered(self, decision: Mapping[str, Any], reward: float, given: Any) -> Feedback:
+        draw = open_draw(self.open, decision, self.played)
+        feedback = self.translator.feedback_from(draw.action, reward, None, given)
+        losses = getattr(feedback, "losses", None)
+        if draw.available is not None and losses is not None:  # as for sleeping experts
+            mixed = feedback.loss if draw.probabilities is None else draw.probabilities @ losses
+            feedback = feedback._replace(losses=np.where(draw.available, losses, mixed))
+        # If nothing has happened since, the agent's own weights give the same digits as `act`.
+        is_fresh = (draw.round + 1, draw.learnt) == (self.played, self.learnt)
+        stands = is_fresh and draw.available is None
+        return self.late(feedback, draw, None if stands else draw.probabilities)
+
+    def late(self, feedback: Feedback, draw: Draw, at_draw: Floats | None) -> Feedback:
+        del self.open[draw.round]
+        self.learnt += 1
+        return feedback._replace(
+            round=draw.round,
+            probability=draw.probability,
+            advice=draw.advice,
+            available=draw.available,
+            _is_late=True,
+            _at_draw=at_draw,
+        )

@@ -1,0 +1,1 @@
+"""Saves a reference agent, and opens it again."""

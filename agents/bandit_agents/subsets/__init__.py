@@ -1,0 +1,1 @@
+"""Agents that play several arms at once."""

@@ -1,0 +1,1 @@
+"""Projections in the norms that AdaGrad and Online Newton Step use."""
