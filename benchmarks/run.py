@@ -9,6 +9,7 @@ FOLDER may hold plain.c, batched_numpy.py and scan_jax.py: hand-written programs
 import argparse
 from pathlib import Path
 
+import ads
 import features
 import goals
 import own_code
@@ -25,6 +26,8 @@ SECTIONS = {
     "memory": startup.memory,
     "variety": features.variety,
     "scaling": features.scaling,
+    "ads": ads.games,
+    "service": ads.service,
     "reading": real_data.reading,
     "mixers": real_data.mixers,
     "tools": features.tools,

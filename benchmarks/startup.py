@@ -14,7 +14,7 @@ ARENA = [str(Path(sys.executable).with_name("bandit-arena"))]
 FIRST_STEP = "import gymnasium as g, bandit_envs; e = g.make('{}'); e.reset(); e.step({})"
 LONG_RUN = """
 import gymnasium as gym, bandit_agents, bandit_arena
-env = gym.make("{id}", horizon={horizon})
+env = gym.make("{id}", horizon={horizon}, **{keywords})
 bandit_arena.compare([bandit_agents.{agent}()], gym.make("{id}"), seeds={seeds})
 print(flush=True)
 bandit_arena.compare([bandit_agents.{agent}()], env, seeds={seeds})
@@ -56,7 +56,9 @@ def startup():
                 short(min(work() for _ in range(1 if "bench" in name else 3))),
             )
 
-    code = LONG_RUN.format(id="AdversarialBandit-v0", agent="EXP3", horizon=10**9, seeds=256)
+    code = LONG_RUN.format(
+        id="AdversarialBandit-v0", agent="EXP3", horizon=10**9, seeds=256, keywords={}
+    )
     with subprocess.Popen(
         [sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     ) as process:
@@ -71,10 +73,16 @@ def startup():
 def memory():
     """Linux only. getrusage would report the peak of this process, which a child inherits."""
     yield "run", "peak MB at T = 10^5", "at T = 10^7"
-    for id, agent in (("AdversarialBandit-v0", "EXP3"), ("ConvexBandit-v0", "BGD")):
+    runs = {
+        "EXP3": ("AdversarialBandit-v0", "EXP3", {}),
+        "BGD": ("ConvexBandit-v0", "BGD", {}),
+        "EXP3, a delay of 1,000": ("AdversarialBandit-v0", "EXP3", {"delay": 1000}),
+        "EXP3, a delay of 100,000": ("AdversarialBandit-v0", "EXP3", {"delay": 100_000}),
+    }
+    for name, (id, agent, keywords) in runs.items():
         codes = (
-            LONG_RUN.format(id=id, agent=agent, horizon=horizon, seeds=4)
+            LONG_RUN.format(id=id, agent=agent, horizon=horizon, seeds=4, keywords=keywords)
             for horizon in (10, 10**5, 10**7)
         )
         peaks = [float(subprocess.check_output([sys.executable, "-c", code])) for code in codes]
-        yield f"{agent}, 4 seeds", *map(short, peaks[1:])  # the first may have had to compile
+        yield f"{name}, 4 seeds", *map(short, peaks[1:])  # the first may have had to compile

@@ -1,16 +1,18 @@
 """Holds `find_worst_case` against the most harmful built-in adversary, on fresh seeds."""
 
 import gymnasium as gym
+from timing import BANDIT, EXPERTS
 
 from bandit_agents import AGENTS
 from bandit_arena import compare, find_worst_case
 from bandit_arena.experiments.homes import home_id
 from bandit_arena.experiments.suite import ARM_GAMES
 from bandit_envs.adversaries import NAMED
-from bandit_envs.registry import GAMES
 
 HORIZON, SEEDS = 10_000, range(1000)
-BUILT_IN = [name for name, kind in NAMED.items() if kind.arms and name != "phases"]
+BUILT_IN = [
+    name for name, kind in NAMED.items() if kind.arms and name not in ("phases", "contexts")
+]
 BUILT_IN += [game.adversary for game in ARM_GAMES.values()]
 
 
@@ -24,7 +26,7 @@ def worst_cases():
     for name, kind in AGENTS.items():
         agent = kind()
         id = home_id(agent)
-        for n_arms in (2, 10) if GAMES[id].actions == "arms" else ():
+        for n_arms in (2, 10) if id in (BANDIT, EXPERTS) else ():
             harms = [(inflicted(agent, id, n_arms, one), one) for one in BUILT_IN]
             most, rival = max(harms, key=lambda harm: harm[0])
             env = gym.make(id, n_arms=n_arms, horizon=HORIZON)
