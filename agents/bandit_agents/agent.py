@@ -1,13 +1,21 @@
 """The base class of every agent."""
 
 import copy
+import os
 from typing import Any, Self
 
 import numpy as np
 
 from bandit_agents.bound import Bound
 from bandit_agents.feedback import Feedback, Translator
-from bandit_agents.late.decisions import Decision, Draw, mask_of, reads_probability, redrawn
+from bandit_agents.late.decisions import (
+    Decision,
+    Draw,
+    is_decision,
+    mask_of,
+    reads_probability,
+    redrawn,
+)
 from bandit_agents.late.docket import Docket
 from bandit_agents.options import label_of, options_given
 from bandit_agents.sleeping import Waker
@@ -91,9 +99,10 @@ class Agent:
         if not rules.model.covers(MODELS[needed]):
             ids = [id for id, game in GAMES.items() if game.feedback == needed]
             id = ids[0] if ids else "an id that is registered with that feedback"
+            by_hand = f" (in Rules, feedback={needed!r})" if isinstance(env, Rules) else ""
             raise ValueError(
                 f"{self} needs {needed} feedback, but {rules.id} gives {rules.feedback} feedback. "
-                f"Use {id}, or an agent that needs less."
+                f"Use {id}{by_hand}, or an agent that needs less."
             )
         return rules
 
@@ -196,6 +205,20 @@ class Agent:
         self._move_on()
         return draw.as_decision()
 
+    @property
+    def open_decisions(self) -> list[Decision]:
+        """Those that have had no update yet, oldest first."""
+        if self._episode_keys is None:
+            raise self._not_reset()
+        return [draw.as_decision() for draw in self._docket.open.values()]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a reference agent, with its open decisions, for `load_agent`."""
+        raise ValueError(
+            f"save() is for the reference agents, and {self} has code of its own. Pickle it, or "
+            "store its attributes."
+        )
+
     def _draw_among(self, available: np.ndarray) -> Draw:
         draw = self._docket.draw(self._chosen_action(), probabilities_of(self), available)
         return redrawn(draw, self._episode_keys)
@@ -207,10 +230,10 @@ class Agent:
         """Learn from a round, or from a decision. With no env, pass each field by name."""
         if self._episode_keys is None:
             raise self._not_reset()
-        if isinstance(action, dict):
-            self._update_decision(action, reward, revealed)
+        if hasattr(action, "keys") and is_decision(action):
+            self._update_decision(dict(action), reward, revealed)
         elif self._docket.is_delayed:
-            self._update_late(action, observation)
+            self._update_late(reward, observation)
         else:
             self._learn_from(self._checked_feedback(action, reward, observation, revealed))
             self._awaited = None
@@ -226,11 +249,13 @@ class Agent:
             )
         self._learn_from(self._docket.answered(decision, reward, revealed))
 
-    def _update_late(self, action: Any, observation: Any) -> None:
+    def _update_late(self, reward: float, observation: Any) -> None:
         docket = self._docket
         slots = docket.slots_of(observation)
         if docket.latest is None:
             raise ValueError("Under a delay, each update() must follow an act().")
+        if not self._translator.trusted:
+            docket.check_reward(reward, slots)
         docket.hold(docket.latest)
         self._awaited = None
         self._move_on()
@@ -240,6 +265,11 @@ class Agent:
     def _checked_feedback(
         self, action: Any, reward: float, observation: Any, revealed: dict[str, Any]
     ) -> Feedback:
+        if self._docket.open and self._awaited is None:
+            raise ValueError(
+                "Decisions are open, so pass update() the decision itself, as a dict with its "
+                f"round and action. Got {action!r}."
+            )
         advice = revealed.pop("advice", None)
         feedback = self._translator.feedback_from(action, reward, observation, revealed)
         if self._passed_over:

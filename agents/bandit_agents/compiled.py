@@ -5,7 +5,7 @@ import operator
 import os
 from collections.abc import Sequence
 from types import SimpleNamespace
-from typing import Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
+from typing import Any, ClassVar, NamedTuple, TypeVar, cast, dataclass_transform
 
 import gymnasium
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from bandit_agents.agent import Agent
 from bandit_agents.bound import Bound
 from bandit_agents.feedback import Feedback
-from bandit_agents.late.decisions import Draw
+from bandit_agents.late.decisions import Draw, redrawn
 from bandit_agents.saving.archive import save_agent
 from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.core import Action, PlayerView
@@ -27,6 +27,7 @@ from bandit_envs.registry import id_for
 from bandit_envs.rules import Rules
 from bandit_envs.wrappers.chain import unknown_wrappers
 
+UNDERFLOWN = 1e-290
 NEEDS_HORIZON = "Give the Rules a horizon, or set the agent's step sizes yourself."
 NOT_LATE = -1.0  # in `view.at_draw`
 ALTERING = (
@@ -233,19 +234,38 @@ class CompiledAgent(Agent):
 
     def _draw_among(self, available: np.ndarray) -> Draw:
         if not (self.ranks_by and is_reference(self)):
-            return super()._draw_among(available)
+            draw = self._docket.draw(
+                self._chosen_action(), self._weights_among(available), available
+            )
+            return redrawn(draw, self._episode_keys)
         self.choose()
         arm = self._best_among(available)
         sure = None if self.randomised else np.arange(len(available)) == arm
         return self._docket.draw(arm, sure, available)
+
+    def _weights_among(self, available: np.ndarray) -> Floats | None:
+        """Its probabilities. Behind an absent leader they may underflow, but the totals do not."""
+        p = self.probabilities
+        if (
+            p is None
+            or p[available].sum() > UNDERFLOWN
+            or not {"totals", "eta"} <= vars(self.state).keys()
+        ):
+            return p
+        behind = self.state.totals[available] - self.state.totals[available].min()
+        p = zeros(len(p))
+        with np.errstate(over="ignore"):
+            p[available] = np.exp(-self.state.eta * behind)
+        return cast(Floats, p / p.sum())
 
     def _best_among(self, available: np.ndarray) -> int:
         scores = operator.attrgetter(self.ranks_by)(self._state)[:, 0]
         return int(np.flatnonzero(available)[scores[available].argmin()])
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write all that it has learnt, and its open decisions, for `load_agent`."""
-        save_agent(self, path, is_reference(self))
+        if not is_reference(self):
+            super().save(path)
+        save_agent(self, path)
 
     def has_drawn(self) -> bool:
         """Whether it has played at random in this episode."""

@@ -113,7 +113,17 @@ class Translator:
             played = played[: self.chosen_width].copy()
         if not self.slices and not given:
             return Feedback(played, loss)
-        return Feedback(played, loss, **self.revealed(observation, given))
+        feedback = Feedback(played, loss, **self.revealed(observation, given))
+        if CHOSEN_LOSSES.name in given:
+            self.check_sum(played @ vars(feedback)[CHOSEN_LOSSES.name], loss)
+        return feedback
+
+    def check_sum(self, total: float, loss: float) -> None:
+        if abs(total - loss) > 1e-5 * self.rules.size * np.abs(self.allowed_losses).max():
+            raise ValueError(
+                f"The chosen arms' losses sum to {total:g}, but the reward is {-loss:g}. Reward is "
+                "minus that sum, and chosen_losses has each arm's loss in that arm's place."
+            )
 
     def feedback_in(self, slot: Floats) -> Feedback:
         """From a slot of a delayed game's observation."""

@@ -211,13 +211,18 @@ def check(
     agent: o.OneAgent,
     id: Annotated[str | None, o.option("The game. By default, the agent's own.")] = None,
     domain: Annotated[str | None, o.option("In a convex game: ball, box or simplex.")] = None,
+    delay: Annotated[int, o.option("On arms: how many rounds late a loss arrives.")] = 0,
 ) -> None:
     """Look for the usual mistakes in an agent."""
     from bandit_arena.cli import output, parsing
     from bandit_arena.experiments.check import check_agent
 
     report = check_agent(
-        parsing.parse_agent(agent), id and parsing.parse_id(id), domain=domain, raises=False
+        parsing.parse_agent(agent),
+        id and parsing.parse_id(id),
+        domain=domain,
+        delay=delay,
+        raises=False,
     )
     output.say(str(report))
     raise typer.Exit(0 if report else 1)

@@ -193,6 +193,11 @@ def parse_delay(text: str | None) -> Any:
     table = load(text, Request(check=False))
     if table.values.shape[1] != 1:
         raise ValueError(f"{text} has {table.values.shape[1]} columns, but delays take just one.")
+    if not table.names and table.values[0, 0] == 0:
+        raise ValueError(
+            f"{text} starts with 0, which is also the name that pandas gives to a column. Make its "
+            "first line a name, such as delay."
+        )
     return table.values[:, 0].tolist()
 
 

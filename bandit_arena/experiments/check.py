@@ -77,7 +77,12 @@ class Fault(Exception):
 
 
 def check_agent(
-    agent: Agent, id: str | None = None, *, domain: str | None = None, raises: bool = True
+    agent: Agent,
+    id: str | None = None,
+    *,
+    domain: str | None = None,
+    delay: int = 0,
+    raises: bool = True,
 ) -> Report:
     """Check the interface, seeding, actions, probabilities, long runs, and regret against traps.
 
@@ -85,12 +90,15 @@ def check_agent(
         agent: The agent, which is left untouched.
         id: The game to check it on. By default, the one that gives the feedback it needs.
         domain: In a convex game, "ball", "box" or "simplex". By default, the first that it accepts.
+        delay: On arms, how many rounds late the feedback comes in every check.
         raises: Whether a failure raises `AgentCheckError`. Otherwise the report is returned.
     """
     if not isinstance(labelled([agent]).popitem()[1], Agent):
         raise TypeError(f"{agent!r} is not an agent. Subclass bandit_agents.Agent.")
     id = checks.one_of("id", id, GAMES) if id else home_id(agent)
     env = short_game(agent, id, domain)
+    if checks.whole("delay", delay):
+        env = gymnasium.make(env.spec, delay=delay)
     with np.errstate(all="ignore"):  # an overflow is judged by what it does
         findings = [attempt("interface", check_interface, agent, env)]
         if findings[0].passed:
@@ -279,7 +287,7 @@ ACTION_CHECKS = {
 def check_long_runs(agent: Agent, env: Any) -> str:
     """Weights drift fastest when every loss is 0, or every loss is 1."""
     rules = game_of(env).rules
-    if rules.n_points or rules.n_experts or is_reference(agent):
+    if rules.n_points or rules.n_experts or rules.delay or is_reference(agent):
         horizon = LONG if is_reference(agent) or isinstance(agent, Jitted) else 20 * SHORT
         compare([agent], gymnasium.make(env.spec, horizon=horizon), seeds=1)
         return f"survived {horizon:,} rounds"

@@ -53,6 +53,10 @@ def traps_for(agent: Agent, env: Any) -> Iterator[Trap]:
     if rules.n_chosen:
         games = [(name, keywords | {"n_chosen": 1}, cause) for name, keywords, cause in games]
         games[0] = ("alternating", {"n_arms": 4, "n_chosen": 2}, UNWEIGHTED)
+    if rules.delay:
+        games = [
+            (name, keywords | {"delay": rules.delay}, cause) for name, keywords, cause in games
+        ]
     if rules.convex:
         games = [
             (name, {"domain": rules.domain, "adversary": name}, NO_DESCENT)

@@ -56,7 +56,7 @@ class Sweep:
         """Each agent's least-squares slope of log mean regret against log value.
 
         The 95% interval measures the noise of the seeds, and not how well a power law fits.
-        The slope is NaN unless every mean is positive.
+        The slope is NaN unless every value and every mean is positive.
         """
         fits = {}
         summary = self.summary()

@@ -147,6 +147,8 @@ class ScoredGame:
         parts = {"adversary": str(self.spec.adversary), **rules.actions.titles()}
         if without.startswith("adversary."):
             parts["adversary"] = self.spec.adversary.title(without.partition(".")[2])
+        if rules.n_experts and without not in ("adversary.n_experts", "n_arms"):
+            parts["n_experts"] = f"M={rules.n_experts:,}"
         parts["horizon"] = f"T={self.rounds:,}"
         if self.rounds != rules.horizon:
             parts["horizon"] += f" of {rules.horizon:,}"

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import uuid
 import zipfile
 from pathlib import Path
@@ -16,6 +17,8 @@ def write_atomically(path: Path, data: bytes) -> None:
     partial = path.with_name(f"{uuid.uuid4().hex}.partial")
     try:
         with partial.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, partial)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
@@ -30,15 +33,16 @@ def save_arrays(path: Path, facts: dict[str, Any], arrays: dict[str, Any]) -> No
     np.savez(buffer, **arrays)
     with zipfile.ZipFile(buffer, "a") as archive:
         archive.writestr("facts.json", json.dumps(facts, indent=1))
-    write_atomically(path, buffer.getvalue())
+    write_atomically(path.expanduser().resolve(), buffer.getvalue())  # a link stays a link
 
 
 def load_arrays(
     path: Path, what: str = "a file of bandit-arena results"
 ) -> tuple[dict[str, Any], dict[str, Any]]:
+    file = io.BytesIO(path.expanduser().read_bytes())
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+        with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             arrays: dict[str, Any] = dict(archive)
         return json.loads(arrays.pop("facts.json")), arrays
-    except (zipfile.BadZipFile, KeyError, ValueError, EOFError, NotImplementedError) as error:
+    except (zipfile.BadZipFile, KeyError, ValueError, EOFError, RuntimeError) as error:
         raise ValueError(f"{path} is damaged, or is not {what}.") from error

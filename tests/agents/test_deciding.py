@@ -2,10 +2,12 @@
 
 import collections
 import json
+import sqlite3
 import zipfile
 
 import gymnasium as gym
 import numpy as np
+import pandas as pd
 import pytest
 
 import bandit_agents as ba
@@ -205,3 +207,96 @@ def test_what_cannot_be_saved_or_loaded_says_why(tmp_path):
     for path, message in (files | {ROOT / "tests/fixtures/format-1.npz": "not a saved"}).items():
         with pytest.raises(ValueError, match=message):
             load_agent(path)
+
+
+def test_a_decision_may_come_back_as_a_row_but_not_as_another_or_as_a_bare_arm():
+    agent = started(ba.EXP3())
+    decisions = [agent.decide() for _ in range(3)]
+    log = pd.DataFrame(decisions).round(2)
+    database = sqlite3.connect(":memory:")
+    database.row_factory = sqlite3.Row
+    log.to_sql("log", database)
+    refused = {
+        "did not make": decisions[0] | {"probability": 0.5},
+        "is text": decisions[0] | {"round": "0"},
+        "the decision itself": decisions[0].action,
+    }
+    for message, wrong in refused.items():
+        with pytest.raises(ValueError, match=message):
+            agent.update(wrong, 1.0)
+    assert agent.open_decisions == decisions
+    agent.update(log.iloc[0], 1.0)
+    agent.update(database.execute("select * from log where round = 2").fetchone(), 1.0)
+    database.close()
+    assert agent.open_decisions == [decisions[1]]
+
+
+@pytest.mark.parametrize("agent", [ba.EG(eta=1.0), ba.AdaHedge()], ids=str)
+def test_behind_an_absent_leader_the_totals_still_decide(agent):
+    started(agent, Rules(n_arms=3, feedback="full"))
+    for _ in range(2000):
+        agent.update(0, 0.0, losses=[0, 0.5, 1])
+    assert agent.probabilities.tolist() == [1, 0, 0]
+    decision = agent.decide(pd.Series([False, True, True], dtype=object))
+    assert (decision.action, decision.probability) == (1, 1)
+
+
+class Crediting(ba.Agent):
+    def start(self):
+        self.totals = np.zeros(4)
+        self.probabilities = np.full(4, 0.25)
+
+    def choose(self):
+        return 0
+
+    def learn(self, feedback):
+        self.totals[feedback.action] += feedback.loss / feedback.probability
+        if feedback.available is not None:
+            self.totals[~feedback.available] += feedback.loss
+
+
+@pytest.mark.parametrize(
+    "kind", [Crediting, pytest.param(ba.jit(Crediting), marks=pytest.mark.slow)]
+)
+def test_a_users_agent_is_told_which_arms_were_available(kind):
+    agent = started(kind())
+    agent.update(agent.decide([0, 1]), 1.0)
+    agent.update(agent.decide(), 1.0)
+    assert agent.totals.tolist() == [-6, 0, -1, -1]
+
+
+def test_a_sets_losses_must_sum_to_what_it_paid():
+    agent = started(ba.OSMD(eta=1.0), Rules(n_arms=3, n_chosen=2, feedback="semi-bandit"))
+    with pytest.raises(ValueError, match="sum to 0, but the reward is -2"):
+        agent.update(agent.decide(), -2.0, chosen_losses=[0, 0, 0])
+
+
+def test_saving_follows_a_link_and_a_tilde_and_keeps_the_mode(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    agent = started(ba.EXP3())
+    agent.save("~/real")
+    (tmp_path / "real").chmod(0o600)
+    (tmp_path / "link").symlink_to("real")
+    decisions = [agent.decide(), agent.decide([1, 2])]
+    agent.save(tmp_path / "link")
+    assert load_agent("~/real").open_decisions == decisions
+    assert (tmp_path / "real").stat().st_mode & 0o777 == 0o600
+
+
+FORMAT_1 = ROOT / "tests/fixtures/agents-format-1.zip"
+
+
+@pytest.mark.parametrize("name", json.loads(zipfile.Path(FORMAT_1, "played.json").read_text()))
+def test_an_agent_saved_in_format_1_carries_on_as_it_did(name, tmp_path):
+    """Each was saved after 20 of 40 rounds; on arms, with three rounds still to arrive."""
+    with zipfile.ZipFile(FORMAT_1) as saved:
+        agent = load_agent(saved.extract(f"{name}.npz", tmp_path))
+        played = json.loads(saved.read("played.json"))[name]
+    env = gym.make(played["id"], horizon=40, **played["keywords"])
+    observation, _ = env.reset(seed=1)
+    for t, expected in enumerate(played["actions"]):
+        action = agent.act(observation) if t >= 20 else expected
+        np.testing.assert_allclose(action, expected, rtol=0, atol=1e-9)
+        observation, reward, *_ = env.step(action)
+        if t >= 20:
+            agent.update(action, reward, observation)

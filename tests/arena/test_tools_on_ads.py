@@ -7,8 +7,9 @@ import pytest
 
 import bandit_agents as ba
 from bandit_arena import Results, check_agent, find_worst_case, replay
+from bandit_arena.cli.parsing import parse_delay
 from bandit_envs import Advice, Table
-from helpers import BANDIT, CONTEXTUAL, SEMI, regrets, run_python
+from helpers import BANDIT, CONTEXTUAL, SEMI, Greedy, play, regrets, run_python
 
 LOSSES = pd.DataFrame([[1, 0, 1], [0, 1, 1], [1, 1, 0], [1, 0, 1]], columns=list("abc"))
 ADVICE = pd.DataFrame({"good": [1, 0, 2, 1], "bad": [0, 1, 0, 2]})
@@ -105,3 +106,77 @@ def test_a_frame_shows_the_whole_set_and_the_best_one():
     env.step([1, 0, 1])
     env.step([0, 1, 1])
     assert "played: b, c" in env.render() and "best in hindsight: a, b" in env.render()
+
+
+DATES = pd.date_range("2024-01-01", periods=5, name="date")
+
+
+def best_loss(data):
+    return play(ba.Uniform(), gym.make(CONTEXTUAL, adversary=data)).comparator.loss
+
+
+def test_advice_must_be_for_the_same_dates_in_a_file_as_in_a_frame(tmp_path):
+    losses = LOSSES.set_index(DATES[:4])
+    losses.to_csv(tmp_path / "losses.csv")
+    ADVICE.set_index(DATES[:4]).to_csv(tmp_path / "right.csv")
+    ADVICE.set_index(DATES[1:]).to_csv(tmp_path / "late.csv")
+    for given in (losses, losses.reset_index(), tmp_path / "losses.csv"):
+        assert best_loss(Advice(given, tmp_path / "right.csv")) == 0
+        with pytest.raises(ValueError, match="2024-01-02 in the advice, but 2024-01-01"):
+            Advice(given, tmp_path / "late.csv")
+
+
+@pytest.mark.parametrize("names", [list("abc"), [2, 0, 1], [3, 5, 8]], ids=str)
+def test_advice_may_name_its_arms(names):
+    data = Advice(LOSSES.set_axis(names, axis=1), ADVICE.map(names.__getitem__))
+    assert best_loss(data) == 0 and "experts 'good', 'bad', as arms" in data.account
+
+
+def test_one_column_that_pandas_saved_with_its_index_is_read(tmp_path):
+    ADVICE[["good"]].to_csv(tmp_path / "advice.csv")
+    assert best_loss(Advice(LOSSES, tmp_path / "advice.csv")) == 0
+
+
+def test_options_of_a_files_form_reach_the_advice(tmp_path):
+    for name, table in {"losses": LOSSES, "advice": ADVICE}.items():
+        pd.DataFrame(table.to_numpy()).to_csv(tmp_path / f"{name}.csv", index=False)
+    assert best_loss(Advice(tmp_path / "losses.csv", tmp_path / "advice.csv", header=True)) == 0
+
+
+def test_advice_and_delays_that_could_be_misread_are_refused(tmp_path):
+    with pytest.raises(ValueError, match="another order"):
+        Advice(LOSSES, ADVICE, columns=list("cba"))
+    with pytest.raises(ValueError, match=r"shape \(4, 1, 3\)"):
+        Advice(LOSSES, pd.get_dummies(ADVICE["good"], dtype=float))
+    pd.Series([30, 0, 30]).to_csv(tmp_path / "delays.csv", index=False)
+    with pytest.raises(ValueError, match="first line a name"):
+        parse_delay(str(tmp_path / "delays.csv"))
+
+
+@pytest.mark.parametrize("agent", [Greedy(), ba.EXP3()], ids=str)
+def test_under_a_delay_a_change_to_the_rewards_is_refused(agent):
+    game = gym.make(BANDIT, horizon=30, delay=[2, 0, 1] * 10)
+    assert regrets(agent, gym.Wrapper(game), 2).tolist() == regrets(agent, game, 2).tolist()
+    with pytest.raises(ValueError, match=r"wrapper of rewards|alters the feedback"):
+        play(agent, gym.wrappers.TransformReward(game, lambda reward: reward / 10))
+
+
+class Stale(ba.Agent):
+    """EXP3, dividing by the probability that the arm has when its loss arrives."""
+
+    def start(self):
+        self.totals = np.zeros(self.rules.n_arms)
+
+    def choose(self):
+        weights = np.exp(-(self.totals - self.totals.min()) / np.sqrt(self.rules.horizon))
+        self.probabilities = weights / weights.sum()
+        return self.rng.choice(self.rules.n_arms, p=self.probabilities)
+
+    def learn(self, feedback):
+        self.totals[feedback.action] += feedback.loss / self.probabilities[feedback.action]
+
+
+@pytest.mark.slow
+def test_the_checker_plays_under_a_delay_when_asked():
+    assert check_agent(ba.EXP3(), delay=20)
+    assert not check_agent(ba.jit(Stale)(), delay=50, raises=False)

@@ -37,7 +37,8 @@ class Hand:
         self.agent = agent
         self.rules = rules = agent.rules
         self.view = empty_view(rules, rules.model, runs=1)._replace(at_draw=zeros(rules.size, 1))
-        self.shared = steps.Shared.of(rules, MODELS[agent.feedback_needed(rules)], self.view)
+        shared = steps.Shared.of(rules, MODELS[agent.feedback_needed(rules)], self.view)
+        self.shared = shared._replace(available=zeros(rules.size))
         self.actions = rules.actions
         self.fields_by_name = self.shared.fields._asdict()
         self.width = agent._translator.chosen_width
@@ -147,6 +148,7 @@ class Hand:
     def learn(self, feedback: Feedback) -> None:
         view = self.view
         self.shared.round[0] = feedback.round or 0
+        self.shared.available[:] = 0.0 if feedback.available is None else feedback.available
         view.at_draw[:, 0] = 0.0 if feedback.probability is None else feedback.probability
         if feedback.advice is not None:
             view.advice[:, :, 0] = feedback.advice

@@ -32,6 +32,7 @@ class Shared(NamedTuple):
     Attributes:
         fields: By name, each revealed field's number, and its first row and its end in the view.
         given: Whether each is there. In a loop with no env, only those that are needed must be.
+        available: For a decision, 1 for each arm that it could choose. All 0 if it had them all.
         round: One number: the round whose feedback is in the view.
         n_points: How many the agent chooses.
         followed: The first run's probabilities at each checkpoint, and in `n_followed` their count.
@@ -40,6 +41,7 @@ class Shared(NamedTuple):
     view: PlayerView
     fields: Any
     given: Ints
+    available: Floats
     round: Ints
     n_points: int
     followed: Floats
@@ -56,9 +58,8 @@ class Shared(NamedTuple):
             start = fields[field.name][2]
         given = filled(1, len(fields) + 1, dtype=np.int64)
         following = zeros(rows, rules.size), zeros(1, dtype=np.int64)
-        return cls(
-            view, named_tuple(fields), given, zeros(1, dtype=np.int64), needs.n_points, *following
-        )
+        round = zeros(1, dtype=np.int64)
+        return cls(view, named_tuple(fields), given, zeros(0), round, needs.n_points, *following)
 
 
 def choose(agent: Any, t: int, column: int, shared: Shared) -> None:
@@ -119,12 +120,21 @@ def learn(agent: Any, t: int, column: int, shared: Shared) -> None:
         action = np.zeros(shared.n_points * dim)
         for which in range(shared.n_points):
             fill(action[which * dim :][:dim], view.action.points[which, :, column])
+    available: Any = None
+    if len(shared.available) > 0 and shared.available.max() > 0:
+        available = shared.available > 0
     loss = float(view.loss[column])
     round = int(shared.round[0]) if has_chances else t
     fields = mapped(revealed, shared.fields)
     agent.learn(
         Feedback(
-            action=action, loss=loss, round=round, probability=probability, advice=advice, **fields
+            action=action,
+            loss=loss,
+            round=round,
+            probability=probability,
+            advice=advice,
+            available=available,
+            **fields,
         )
     )
 

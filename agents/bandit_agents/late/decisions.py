@@ -53,6 +53,14 @@ class Draw(NamedTuple):
             return self.probabilities
         return self.probabilities.item(self.action)
 
+    def matches(self, decision: Mapping[str, Any]) -> bool:
+        """A log may have left the probability out, or rounded it to two places."""
+        logged: Any = decision.get("probability")
+        is_known = logged is not None and self.probabilities is not None
+        if is_known and np.any(np.abs(np.subtract(logged, self.probability)) > 0.0051):
+            return False
+        return np.array_equal(self.action, decision["action"])
+
     def as_decision(self) -> Decision:
         action = np.asarray(self.action, int).tolist()
         return Decision(
@@ -60,13 +68,22 @@ class Draw(NamedTuple):
         )
 
 
+def is_decision(action: Any) -> bool:
+    """Also a row of a table. A Series that has no round is a point."""
+    return isinstance(action, dict) or "round" in action.keys()  # noqa: SIM118
+
+
 def open_draw(draws: Mapping[int, Draw], decision: Mapping[str, Any], made: int) -> Draw:
     if not {"round", "action"} <= decision.keys():
         raise ValueError(f"Pass update() a decision as decide() returned it, not {dict(decision)}.")
-    round = checks.whole("A decision's round", decision["round"])
+    for name in ("round", "action", "probability"):
+        if isinstance(decision.get(name), str):
+            raise ValueError(f"The decision's {name} is text, {decision[name]!r}. Parse it first.")
+    number = decision["round"]  # a row of a table makes it a float
+    round = checks.whole("A decision's round", int(number) if number % 1 == 0 else number)
     if round not in draws and round < made:
         raise ValueError(f"Decision {round} has had its update already. Each takes just one.")
-    if round not in draws or not np.array_equal(draws[round].action, decision["action"]):
+    if round not in draws or not draws[round].matches(decision):
         raise ValueError(
             f"This agent did not make the decision {dict(decision)}. It may be from another agent, "
             "from before a reset, or from after the save that this one was loaded from."
@@ -94,6 +111,8 @@ def drawn_from(p: Floats, keys: Keys, round: int) -> int:
 def mask_of(available: Any, n_arms: int) -> np.ndarray:
     """Arms by number, or a boolean for each arm."""
     given = np.array(sorted(available) if isinstance(available, set | frozenset) else available)
+    if given.dtype == object:  # as from a column of pandas
+        given = np.array(given.tolist())
     if given.dtype == bool and given.shape == (n_arms,):
         mask = given
     elif given.ndim == 1 and given.dtype != bool and np.isin(given, range(n_arms)).all():

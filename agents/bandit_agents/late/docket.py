@@ -1,5 +1,6 @@
 """An agent's record of the rounds that it has played and not yet learnt from."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -71,6 +72,20 @@ class Docket:
             )
         slots = layout.slots_in(seen)
         return slots[slots[:, -1] > 0]
+
+    def check_reward(self, reward: float, slots: Floats) -> None:
+        """Losses are read from the observation, so a change to the reward would pass unseen."""
+        rules = self.translator.rules
+        arrived = sum(self.translator.feedback_in(slot).loss for slot in slots)
+        is_last = self.played + 1 == rules.horizon  # which pays for all the rest
+        if not is_last and not math.isclose(
+            -reward, arrived, rel_tol=1e-5, abs_tol=1e-6 * rules.span
+        ):
+            raise ValueError(
+                f"The reward is {reward:g}, but the losses that arrived sum to {arrived:g}. Under "
+                "a delay an agent learns from the observation, which a wrapper of rewards does not "
+                "reach. Change the adversary's losses instead."
+            )
 
     def round_of(self, report: Floats) -> int:
         return int(round(report[-1] * self.translator.rules.known("horizon")) - 1)

@@ -18,12 +18,7 @@ FORMAT = 1
 WORKING_SPACE = ("scratch", "work", "spare")
 
 
-def save_agent(agent: Any, path: str | os.PathLike[str], is_reference: bool) -> None:
-    if not is_reference:
-        raise ValueError(
-            f"save() is for the reference agents, and {agent} has code of its own. Pickle it, or "
-            "store its attributes."
-        )
+def save_agent(agent: Any, path: str | os.PathLike[str]) -> None:
     options = {one.name: getattr(agent, one.name) for one in dataclasses.fields(agent)}
     facts = {"format": FORMAT, "agent": type(agent).__name__, "options": options}
     arrays = {}
@@ -33,9 +28,8 @@ def save_agent(agent: Any, path: str | os.PathLike[str], is_reference: bool) -> 
         facts |= {"played": agent._t, "learnt": agent._learnt, "has_chosen": agent._chosen}
         facts["latest"] = docket.latest and plain(docket.latest._asdict())
         facts["advice"] = plain(docket.advice)
-        facts["open"] = [plain(draw._asdict()) for draw in docket.open.values()]
         facts["awaited"] = plain(agent._awaited)
-        arrays = dict(arrays_of(agent))
+        arrays = dict(arrays_of(agent)) | stacked(list(docket.open.values()))
     save_arrays(Path(path), facts, arrays)
 
 
@@ -52,7 +46,7 @@ def resume(agent: Any, facts: dict[str, Any], arrays: dict[str, Any]) -> None:
     agent._t = docket.played = facts["played"]
     agent._learnt = docket.learnt = facts["learnt"]
     agent._chosen = facts["has_chosen"]
-    docket.open = {fields["round"]: as_draw(fields) for fields in facts["open"]}
+    docket.open = {draw.round: draw for draw in unstacked(arrays)}
     docket.latest = facts["latest"] and as_draw(facts["latest"])
     if facts["advice"] is not None:
         agent._read_advice(None, facts["advice"])
@@ -79,6 +73,25 @@ def named_arrays(path: str, part: Any) -> Iterator[tuple[str, np.ndarray]]:
         for name, member in members.items() if isinstance(members, dict) else enumerate(members):
             if name not in WORKING_SPACE:
                 yield from named_arrays(f"{path}.{name}", member)
+
+
+def stacked(draws: list[Draw]) -> dict[str, Any]:
+    """For each field of the open draws, its values, and which of the draws have one."""
+    arrays = {}
+    for name in Draw._fields:
+        values = [getattr(draw, name) for draw in draws]
+        arrays[f"open.{name}"] = np.array([value for value in values if value is not None])
+        arrays[f"open.has_{name}"] = np.array([value is not None for value in values], bool)
+    return arrays
+
+
+def unstacked(arrays: dict[str, Any]) -> Iterator[Draw]:
+    columns = []
+    for name in Draw._fields:
+        stack = arrays[f"open.{name}"]
+        values = iter(stack.tolist() if stack.ndim == 1 else stack)
+        columns.append([next(values) if has else None for has in arrays[f"open.has_{name}"]])
+    return map(Draw._make, zip(*columns, strict=True))
 
 
 def plain_rules(rules: Rules) -> dict[str, Any]:

@@ -13,11 +13,12 @@ from bandit_envs.data.archives import load_arrays
 
 def load_agent(path: str | os.PathLike[str]) -> Agent:
     """The agent that `agent.save` wrote, or that release 0.1.0 pickled. It runs no code from it."""
-    with Path(path).open("rb") as file:
+    path = Path(path).expanduser()
+    with path.open("rb") as file:
         is_archive = file.read(2) == b"PK"
     if not is_archive:
         return load_pickle(path)
-    facts, arrays = load_arrays(Path(path), "a saved agent")
+    facts, arrays = load_arrays(path, "a saved agent")
     if "agent" not in facts:
         raise ValueError(f"{path} is not a saved agent.")
     if facts["format"] != FORMAT:

@@ -50,10 +50,12 @@ class Reader(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         if module.startswith(("bandit_agents.", "bandit_envs.", "numpy.random.")):
             return type(name, (Old,), {})
-        if (package_of(module) == "numpy" and name in NUMPYS) or (module, name) == (
-            "functools",
-            "partial",
-        ):
+        if (module, name) == ("_codecs", "encode"):  # how protocol 2 writes bytes
+            return lambda text, _: text.encode("latin-1")
+        if (module, name) == ("__builtin__", "bytes"):  # and empty ones
+            return lambda: b""
+        is_numpys = package_of(module) == "numpy" and name in NUMPYS
+        if is_numpys or (module, name) == ("functools", "partial"):
             return super().find_class(module, name)
         raise pickle.UnpicklingError(f"it holds {module}.{name}")
 
@@ -66,6 +68,10 @@ def load_pickle(path: str | os.PathLike[str]) -> Agent:
             old = Reader(file).load()
         kind = kinds[type(old).__name__]
         saved = old.attributes
+        if "_docket" in saved:
+            raise ValueError(
+                f"{path} is a pickle from a later release than 0.1.0. Use pickle.load."
+            )
         agent = kind(**{one.name: saved[one.name] for one in dataclasses.fields(kind)})
         if "rules" in saved:
             resume(agent, saved)

@@ -47,6 +47,7 @@ class Recorded(Adversary):
         self, rows: Floats, table: Numbers, account: str, outcomes: Floats | None = None
     ) -> None:
         """Take `rows` as our own. Any beyond the `outcomes` are still waiting for theirs."""
+        self._positions = list(table.positions)
         self.names = table.names
         self.index = table.index
         self.account = account

@@ -109,6 +109,8 @@ def is_next(rows: list[Row], i: int) -> bool:
 
 def is_wide(row: Row, numeric: list[int]) -> bool:
     """Whether it could name the columns, where a title is too short to."""
+    if numeric == [0, 1] and len(row.cells) == 2:  # pandas gives its index no name
+        return True
     return 2 * sum(map(bool, row.at(numeric))) > len(numeric)
 
 

@@ -99,7 +99,8 @@ class Trained:
         if not fitting:
             raise ValueError(
                 f"{self} observes {wanted}, but the game gives {spaces[0]}. "
-                "Pass Trained(model, wrapper=...) with the wrapper that it was trained with."
+                "Pass Trained(model, wrapper=...) with the wrapper that it was trained with, and "
+                "give the game the same delay and number of experts."
             )
         # On experts both layouts have one length, and only their bounds tell them apart.
         exact = [i for i in fitting if wanted is None or spaces[i] == wanted]
