@@ -96,6 +96,10 @@ def within(values: Floats, low: float, high: float) -> bool:
 def distribution(name: str, value: Any, shape: tuple[int, ...], total: int = 1) -> Floats:
     """Return `value` as probabilities that sum to `total` along the last axis."""
     array = finite(name, value, shape)
+    if array.ndim == 1 and array.size <= FEW:  # a list is quicker to pass
+        listed = array.tolist()
+        if min(listed) >= 0 and max(listed) <= 1 and abs(sum(listed) - total) <= 1e-6 * total:
+            return array
     if array.min() < 0 or np.abs(array.sum(-1) - total).max() > 1e-6 * total:
         raise ValueError(f"{name} must be non-negative and sum to {total}, but got {array}.")
     if total > 1 and array.max() > 1 + 1e-6:

@@ -7,7 +7,7 @@ import numpy as np
 from bandit_envs import checks
 from bandit_envs.arrays import Floats
 from bandit_envs.feedback import CHOSEN_LOSSES, LOSS, MODELS, FeedbackModel
-from bandit_envs.game.observations import ObservationLayout, read_observation, slices_of
+from bandit_envs.game.observations import ObservationLayout, slices_of
 from bandit_envs.rules import Rules
 
 
@@ -127,8 +127,12 @@ class Translator:
 
     def feedback_in(self, slot: Floats) -> Feedback:
         """From a slot of a delayed game's observation."""
-        action, loss = read_observation(self.rules, slot)
+        action = self.actions.read(slot[: self.width])
         fields = {name: slot[where] for name, where in self.slices.items()}
+        if self.layout.revealed > self.layout.feedback:  # the loss paid is a field
+            loss = slot.item(self.layout.feedback)
+        else:
+            loss = self.rules.model.loss_shown(action, fields)
         return self.feedback_from(action, 0.0 - loss, None, fields)
 
     def advice_in(self, observation: Any) -> Floats | None:

@@ -43,10 +43,19 @@ class Subsets(ActionSet):
 
     def checked(self, action: Any) -> Floats:
         """The mask of the arms that these scores choose."""
+        if self.is_small_mask(action):
+            return np.array(action, float)
         scores = checks.finite("The action, a score for each arm,", action, (self.size,))
         mask = np.zeros(self.size)
         mask[np.argsort(-scores, kind="stable")[: self.n_chosen]] = 1
         return mask
+
+    def is_small_mask(self, action: Any) -> bool:
+        """A mask is checked several times a round, and this is much quicker than sorting it."""
+        if type(action) is not np.ndarray or action.shape != (self.size,) or self.size > checks.FEW:
+            return False
+        listed = action.tolist()
+        return (listed.count(1.0), listed.count(0.0)) == (self.n_chosen, self.size - self.n_chosen)
 
     def checked_batch(self, actions: Any) -> Any:
         return checks.finite("The actions", actions)

@@ -1,12 +1,12 @@
 """Running summaries of an episode, made from nothing but the game's own observations."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from bandit_envs.arrays import Floats
+from bandit_envs.arrays import Floats, Ints
 from bandit_envs.engine import kernel, standalone
 from bandit_envs.feedback.fields import CHOSEN_LOSSES, GRADIENT, LOSSES
 from bandit_envs.game.observations import ObservationLayout, observation_space, slices_of
@@ -52,60 +52,62 @@ class Sums:
 class ArmSums(Sums):
     def start(self, copies: int) -> None:
         self.sums = np.zeros((copies, 3, self.rules.size))
-        self.layout = layout = ObservationLayout.of(self.rules)
-        length = 2 * self.rules.size + layout.clock + 1 - layout.advice
-        self.space = spaces.Box(0.0, 1.0, (length,), np.float64)
+        layout = ObservationLayout.of(self.rules)
+        self.length = 2 * self.rules.size + layout.clock + 1 - layout.advice
+        self.space = spaces.Box(0.0, 1.0, (self.length,), np.float64)
         shown = self.slices.get(LOSSES.name) or self.slices.get(CHOSEN_LOSSES.name)
         first = shown.start if shown else layout.feedback
-        self.losses = ArmLosses(first, int(bool(shown)), LOSSES.name in self.slices, *self.scaling)
+        reports = layout.feedback + layout.slot_length * np.arange(layout.slots)
+        self.reports = reports if layout.slots else np.zeros(1, np.int64)
+        clock = layout.slot_length - 1 if layout.slots else layout.clock
+        self.places = np.array([first, bool(shown), LOSSES.name in self.slices, clock])
 
     def update(self, seen: Floats, new: bool, sums: Any) -> Floats:
-        out = np.empty((len(seen), *self.space.shape))  # type: ignore[misc]
-        standalone(see_arms)(seen, new, self.layout, self.losses, self.rules.horizon, sums, out)
+        out = np.empty((len(seen), self.length))
+        reports = self.reports
+        standalone(see_arms)(
+            seen, new, reports, self.places, *self.scaling, self.rules.horizon, sums, out
+        )
         return out
-
-
-class ArmLosses(NamedTuple):
-    """In a round's report, arm i's loss is at first + step i."""
-
-    first: int
-    step: int
-    full: bool  # whether it is there for an arm that was not played
-    low: float
-    span: float
 
 
 @kernel
 def see_arms(
     seen: Floats,
     new: bool,
-    layout: ObservationLayout,
-    losses: ArmLosses,
+    reports: Ints,
+    places: Ints,
+    low: float,
+    span: float,
     horizon: Any,
     sums: Any,
-    out: Any,
+    out: Floats,
 ) -> None:
+    """`reports` are where those of the rounds that arrive start. In each, arm i's loss is at
+    first + step i, also for an arm that was not played if it is `full`, and t/T is at `clock`.
+    """
+    first, step, full, clock = places
     n_arms = sums.shape[2]
     for copy in range(len(seen)):
         pulls = sums[copy, 0]
         sightings = sums[copy, 1]
         totals = sums[copy, 2]
-        for arm in range(n_arms):
-            if seen[copy, -1] == 0:
+        if seen[copy, -1] == 0:
+            for arm in range(n_arms):
                 pulls[arm] = sightings[arm] = totals[arm] = 0.0
-            elif new:
+        elif new:
+            for arm in range(n_arms):
                 pulls[arm] += seen[copy, arm]
-                for slot in range(max(layout.slots, 1)):
-                    start = layout.feedback + slot * layout.slot_length if layout.slots else 0
-                    has_arrived = layout.slots == 0 or seen[copy, start + layout.slot_length - 1]
-                    if has_arrived and (losses.full or seen[copy, start + arm]):
-                        loss = seen[copy, start + losses.first + losses.step * arm]
+            for start in reports:
+                for arm in range(n_arms if seen[copy, start + clock] else 0):
+                    if full or seen[copy, start + arm]:
                         sightings[arm] += 1
-                        totals[arm] += (loss - losses.low) / losses.span
+                        totals[arm] += (seen[copy, start + first + step * arm] - low) / span
+        for arm in range(n_arms):
             out[copy, arm] = pulls[arm] / horizon
             out[copy, n_arms + arm] = (totals[arm] + 0.5) / (sightings[arm] + 1)
-        for i in range(layout.clock + 1 - layout.advice):
-            out[copy, 2 * n_arms + i] = seen[copy, layout.advice + i]
+        for i in range(1, out.shape[1] - 2 * n_arms + 1):  # any advice, and t/T
+            out[copy, -i] = seen[copy, -i]
 
 
 # For each coordinate w of the points played, and their losses y.

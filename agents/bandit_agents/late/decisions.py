@@ -49,7 +49,7 @@ class Draw(NamedTuple):
     @property
     def probability(self) -> Any:
         """The chance of the arm; or where several are played, of each."""
-        if self.probabilities is None or np.ndim(self.action):
+        if self.probabilities is None or isinstance(self.action, np.ndarray):
             return self.probabilities
         return self.probabilities.item(self.action)
 

@@ -35,9 +35,9 @@ class Docket:
 
     def draw(self, action: Any, offered: Any, available: Any = None) -> Draw:
         if offered is not None:
-            offered = self.translator.actions.checked_chances("probabilities", np.ravel(offered))
-        probabilities = None if offered is None else offered.copy()
-        return Draw(self.played, action, probabilities, self.advice, available, self.learnt)
+            offered = np.asarray(offered).flatten()  # a copy, and with no axis for a batch
+            offered = self.translator.actions.checked_chances("probabilities", offered)
+        return Draw(self.played, action, offered, self.advice, available, self.learnt)
 
     def hold(self, draw: Draw) -> None:
         self.open[draw.round] = draw
@@ -56,7 +56,7 @@ class Docket:
             self.latest = None
         return feedback
 
-    def slots_of(self, observation: Any) -> Floats:
+    def slots_of(self, observation: Any) -> list[Floats]:
         """Those of a delayed game's observation that are not empty."""
         layout = self.translator.layout
         if np.shape(observation) != (layout.clock + 1,):
@@ -70,10 +70,16 @@ class Docket:
                 f"The agent is in round {self.played}, but this observation follows round "
                 f"{self.round_of(seen)}. Under a delay, call update() after every step."
             )
-        slots = layout.slots_in(seen)
-        return slots[slots[:, -1] > 0]
+        slots = []
+        for end in range(
+            layout.feedback + layout.slot_length, layout.advice + 1, layout.slot_length
+        ):
+            if seen.item(end - 1) == 0:  # they are filled from the first
+                break
+            slots.append(seen[end - layout.slot_length : end])
+        return slots
 
-    def check_reward(self, reward: float, slots: Floats) -> None:
+    def check_reward(self, reward: float, slots: list[Floats]) -> None:
         """Losses are read from the observation, so a change to the reward would pass unseen."""
         rules = self.translator.rules
         arrived = sum(self.translator.feedback_in(slot).loss for slot in slots)
@@ -88,12 +94,14 @@ class Docket:
             )
 
     def round_of(self, report: Floats) -> int:
-        return int(round(report[-1] * self.translator.rules.known("horizon")) - 1)
+        return round(float(report.item(-1) * self.translator.rules.known("horizon"))) - 1
 
     def arrived(self, slot: Floats) -> Feedback:
         draw = self.open[self.round_of(slot)]
         feedback = self.translator.feedback_in(slot)
-        return self.late(feedback, draw._replace(action=feedback.action), draw.probabilities)
+        if type(feedback.action) is not int or feedback.action != draw.action:
+            draw = draw._replace(action=feedback.action)
+        return self.late(feedback, draw, draw.probabilities)
 
     def answered(self, decision: Mapping[str, Any], reward: float, given: Any) -> Feedback:
         draw = open_draw(self.open, decision, self.played)
@@ -110,11 +118,10 @@ class Docket:
     def late(self, feedback: Feedback, draw: Draw, at_draw: Floats | None) -> Feedback:
         del self.open[draw.round]
         self.learnt += 1
-        return feedback._replace(
-            round=draw.round,
-            probability=draw.probability,
-            advice=draw.advice,
-            available=draw.available,
-            _is_late=True,
-            _at_draw=at_draw,
-        )
+        feedback.round = draw.round
+        feedback.probability = draw.probability
+        feedback.advice = draw.advice
+        feedback.available = draw.available
+        feedback._is_late = True
+        feedback._at_draw = at_draw
+        return feedback

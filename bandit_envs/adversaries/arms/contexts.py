@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from bandit_envs import checks
 from bandit_envs.adversaries.arms.bernoulli import Bernoulli
 from bandit_envs.adversaries.base import named
 from bandit_envs.arrays import Floats, Keys, zeros
 from bandit_envs.core import Losses, PlayerView
-from bandit_envs.engine import Stage, Stream, derive, kernel, stream, uniform
+from bandit_envs.engine import Stage, Stream, derive, kernel, standalone, stream, uniform
 from bandit_envs.rules import Rules
 
 
@@ -40,8 +42,9 @@ class Contexts(Bernoulli):
         return [Stage(favour_liked_arm, keys, *levels, means, zeros(len(keys)))]
 
     def advising(self, rules: Rules, keys: Keys, view: PlayerView) -> list[Stage]:
-        own = stream(keys, Stream.SETUP), stream(keys, Stream.ADVICE)
-        return [Stage(advise, *own, view, zeros(len(keys)))]
+        own = zeros(self.n_experts, len(keys), dtype=np.uint64)
+        standalone(deal_keys)(stream(keys, Stream.SETUP), stream(keys, Stream.ADVICE), own)
+        return [Stage(advise, own, view, zeros(len(keys)))]
 
 
 @kernel
@@ -62,13 +65,21 @@ def favour_liked_arm(
 
 
 @kernel
-def advise(t: int, keys: Keys, guesses: Keys, view: PlayerView, advised: Floats) -> None:
-    n_experts, n_arms, runs = view.advice.shape
+def deal_keys(visitors: Keys, guesses: Keys, own: Keys) -> None:
+    """The expert who knows draws from the visitors' own key."""
+    n_experts, runs = own.shape
     for expert in range(n_experts):
         for run in range(runs):
             knows = expert == pick(guesses[run], 0, n_experts)
-            key = keys[run] if knows else derive(guesses[run], expert + 1)
-            advised[run] = pick(key, t, n_arms)
+            own[expert, run] = visitors[run] if knows else derive(guesses[run], expert + 1)
+
+
+@kernel
+def advise(t: int, keys: Keys, view: PlayerView, advised: Floats) -> None:
+    n_experts, n_arms, runs = view.advice.shape
+    for expert in range(n_experts):
+        for run in range(runs):
+            advised[run] = pick(keys[expert, run], t, n_arms)
         for arm in range(n_arms):
             for run in range(runs):
                 view.advice[expert, arm, run] = arm == advised[run]
