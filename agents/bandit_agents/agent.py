@@ -230,7 +230,7 @@ class Agent:
         """Learn from a round, or from a decision. With no env, pass each field by name."""
         if self._episode_keys is None:
             raise self._not_reset()
-        if hasattr(action, "keys") and is_decision(action):
+        if type(action) is not int and is_decision(action):
             self._update_decision(dict(action), reward, revealed)
         elif self._docket.is_delayed:
             self._update_late(reward, observation)

@@ -1,9 +1,11 @@
 """Compiled code does what Python does, raises where Python raises, or is refused with a cure."""
 
+import builtins
 import re
 import textwrap
 import traceback
 
+import numpy as np
 import pytest
 from both import act_quietly, pair, plain
 
@@ -312,6 +314,13 @@ def test_compiled_code_raises_where_python_does_and_names_the_line(tmp_path):
             compiled.act()
         assert issubclass(expected.type, raised.type) and raised.type is not Exception, line
         assert traceback.extract_tb(raised.tb)[-1].line == line
+
+
+def test_an_array_that_the_prompt_last_showed_does_no_harm(tmp_path, monkeypatch):
+    monkeypatch.setattr(builtins, "_", np.zeros(2), raising=False)
+    _, compiled = pair(tmp_path, "if n:\n    raise np.linalg.LinAlgError('mine')")
+    with pytest.raises(Exception, match="mine"):
+        compiled.act()
 
 
 def test_what_python_would_make_a_big_int_a_float_or_a_complex_number_is_an_error(tmp_path):

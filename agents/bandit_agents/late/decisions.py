@@ -70,7 +70,7 @@ class Draw(NamedTuple):
 
 def is_decision(action: Any) -> bool:
     """Also a row of a table. A Series that has no round is a point."""
-    return isinstance(action, dict) or "round" in action.keys()  # noqa: SIM118
+    return hasattr(action, "keys") and (isinstance(action, dict) or "round" in list(action.keys()))
 
 
 def open_draw(draws: Mapping[int, Draw], decision: Mapping[str, Any], made: int) -> Draw:

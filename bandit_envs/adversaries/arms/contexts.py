@@ -9,7 +9,7 @@ from bandit_envs.adversaries.arms.bernoulli import Bernoulli
 from bandit_envs.adversaries.base import named
 from bandit_envs.arrays import Floats, Keys, zeros
 from bandit_envs.core import Losses, PlayerView
-from bandit_envs.engine import Stage, Stream, derive, kernel, standalone, stream, uniform
+from bandit_envs.engine import Stage, Stream, derive, kernel, stream, uniform, uniforms
 from bandit_envs.rules import Rules
 
 
@@ -42,8 +42,11 @@ class Contexts(Bernoulli):
         return [Stage(favour_liked_arm, keys, *levels, means, zeros(len(keys)))]
 
     def advising(self, rules: Rules, keys: Keys, view: PlayerView) -> list[Stage]:
-        own = zeros(self.n_experts, len(keys), dtype=np.uint64)
-        standalone(deal_keys)(stream(keys, Stream.SETUP), stream(keys, Stream.ADVICE), own)
+        guesses = stream(keys, Stream.ADVICE)
+        experts = np.arange(self.n_experts)[:, None]
+        knows = experts == (uniforms(guesses, 1) * self.n_experts).astype(int)
+        # The expert who knows draws from the visitors' own key.
+        own = np.where(knows, stream(keys, Stream.SETUP), derive(guesses, experts + 1))
         return [Stage(advise, own, view, zeros(len(keys)))]
 
 
@@ -62,16 +65,6 @@ def favour_liked_arm(
     for arm in range(n_arms):
         for run in range(runs):
             means.values[arm, run] = good if arm == liked[run] else others
-
-
-@kernel
-def deal_keys(visitors: Keys, guesses: Keys, own: Keys) -> None:
-    """The expert who knows draws from the visitors' own key."""
-    n_experts, runs = own.shape
-    for expert in range(n_experts):
-        for run in range(runs):
-            knows = expert == pick(guesses[run], 0, n_experts)
-            own[expert, run] = visitors[run] if knows else derive(guesses[run], expert + 1)
 
 
 @kernel

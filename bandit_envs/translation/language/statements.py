@@ -186,7 +186,7 @@ class Function(Expressions):
         kind = getattr(self.expression(call.func).type, "value", None)
         if not isinstance(kind, type) or not issubclass(kind, Exception):
             raise Refusal("Raise an exception such as ValueError('...').")
-        nearest = next(base for base in kind.__mro__ if base in vars(builtins).values())
+        nearest = next(base for base in kind.__mro__ if vars(builtins).get(base.__name__) is base)
         line = f"raise {nearest.__name__}({self.message(call.args[0]) if call.args else ''})"
         self.locals = None
         return [line]
