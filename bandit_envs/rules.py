@@ -120,6 +120,11 @@ class Rules:
             object.__setattr__(self, name, check(name, getattr(self, name), *limits))
 
     @property
+    def wakes_experts(self) -> bool:
+        """Whether the player must steer clear of sleepers. On the simplex the game does that."""
+        return self.awake is not None and not self.convex
+
+    @property
     def convex(self) -> bool:
         return self.domain is not None
 

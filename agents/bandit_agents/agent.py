@@ -115,7 +115,7 @@ class Agent:
             self._episode_keys = seed_keys([seed])
         self._begin(rules, self._episode_keys)
         self._waker = None
-        if rules.awake is not None and not rules.convex:  # on the simplex the game sees to it
+        if rules.wakes_experts:
             self._waker = Waker(rules, stream(self._episode_keys, Stream.AGENT))
         self._awaited = None
         self._passed_over = 0
@@ -220,8 +220,12 @@ class Agent:
         )
 
     def _draw_among(self, available: np.ndarray) -> Draw:
-        draw = self._docket.draw(self._chosen_action(), probabilities_of(self), available)
+        action = self._chosen_action()
+        draw = self._docket.draw(action, self._weights_among(available), available)
         return redrawn(draw, self._episode_keys)
+
+    def _weights_among(self, available: np.ndarray) -> Any:
+        return probabilities_of(self)
 
     def _move_on(self) -> None:
         """A round has been played, and its feedback will come later."""

@@ -13,7 +13,7 @@ import numpy as np
 from bandit_agents.agent import Agent
 from bandit_agents.bound import Bound
 from bandit_agents.feedback import Feedback
-from bandit_agents.late.decisions import Draw, redrawn
+from bandit_agents.late.decisions import Draw
 from bandit_agents.saving.archive import save_agent
 from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.core import Action, PlayerView
@@ -234,10 +234,7 @@ class CompiledAgent(Agent):
 
     def _draw_among(self, available: np.ndarray) -> Draw:
         if not (self.ranks_by and is_reference(self)):
-            draw = self._docket.draw(
-                self._chosen_action(), self._weights_among(available), available
-            )
-            return redrawn(draw, self._episode_keys)
+            return super()._draw_among(available)
         self.choose()
         arm = self._best_among(available)
         sure = None if self.randomised else np.arange(len(available)) == arm
@@ -245,7 +242,7 @@ class CompiledAgent(Agent):
 
     def _weights_among(self, available: np.ndarray) -> Floats | None:
         """Its probabilities. Behind an absent leader they may underflow, but the totals do not."""
-        p = self.probabilities
+        p: Floats | None = super()._weights_among(available)
         if (
             p is None
             or p[available].sum() > UNDERFLOWN

@@ -129,7 +129,7 @@ class Translator:
         """From a slot of a delayed game's observation."""
         action = self.actions.read(slot[: self.width])
         fields = {name: slot[where] for name, where in self.slices.items()}
-        if self.layout.revealed > self.layout.feedback:  # the loss paid is a field
+        if self.layout.shows_loss_paid:
             loss = slot.item(self.layout.feedback)
         else:
             loss = self.rules.model.loss_shown(action, fields)

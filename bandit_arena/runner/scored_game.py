@@ -94,11 +94,6 @@ class ScoredGame:
         return parts if isinstance(self.spec.adversary, Custom) else [*parts, self.spec]
 
     @property
-    def wakes_experts(self) -> bool:
-        """Whether the player must steer clear of sleepers. On the simplex the game does that."""
-        return self.rules.awake is not None and not self.rules.convex
-
-    @property
     def adversarys_rows(self) -> int:
         """How many runs a `BatchAdversary` deals to at once, or 0 for any other adversary."""
         adversary = self.spec.adversary

@@ -7,7 +7,7 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.arrays import Floats
-from bandit_envs.data.loading import load
+from bandit_envs.data.loading import is_path, load
 from bandit_envs.data.reading import Request
 
 
@@ -15,10 +15,6 @@ class ReadAdvice(NamedTuple):
     values: Floats  # (rounds, experts) of arms' places, or (rounds, experts, arms)
     experts: tuple[str, ...]
     form: str  # what the numbers were taken for
-
-
-def is_path(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike)
 
 
 def read_advice(

@@ -15,9 +15,13 @@ from bandit_envs.data.numbers import Numbers, from_array
 from bandit_envs.data.reading import Request
 
 
+def is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
 def load(source: Any, request: Request) -> Numbers:
     """The numbers, each finite or else NaN for a gap."""
-    is_file = isinstance(source, str | os.PathLike)
+    is_file = is_path(source)
     name = Path(source).name if is_file else ""
     try:
         table = numbers_in(

@@ -56,6 +56,11 @@ class ObservationLayout(NamedTuple):
         clock = advice + (rules.n_experts or 0) * rules.size
         return cls(start, start + (LOSS in rules.model.fields), advice, clock, slots, slot_length)
 
+    @property
+    def shows_loss_paid(self) -> bool:
+        """Whether that is a field of its own, at `feedback`."""
+        return self.revealed > self.feedback
+
     def slots_in(self, observations: Floats) -> Floats:
         """A view with one more axis, for the slots."""
         shape = *observations.shape[:-1], self.slots, self.slot_length

@@ -50,7 +50,7 @@ class RowsDocket:
                 shown = slot[:, : self.layout.feedback]
                 played = shown if self.rules.n_chosen else shown.argmax(1)
                 first = slot[:, self.layout.feedback :]
-                has_own = self.layout.revealed > self.layout.feedback  # else it is among all losses
+                has_own = self.layout.shows_loss_paid  # else it is among all losses
                 losses = first[:, 0] if has_own else first[np.arange(len(slot)), played]
                 yield self.feedback(self.agent._docket.round_of(slot[0]), played, losses, slot)
 

@@ -52,7 +52,7 @@ class KernelPlayer(PythonPlayer):
     def has_one_run(self) -> bool:
         """Whether every seed gives the same run, as when a rule with no draws plays data."""
         scored = self.scored
-        is_fixed = isinstance(scored.spec.adversary, Recorded) and not scored.wakes_experts
+        is_fixed = isinstance(scored.spec.adversary, Recorded) and not scored.rules.wakes_experts
         return is_fixed and not self.runs_users_code and not self.agent.is_randomised(scored.rules)
 
     def batch_width(self, runs: int, shares: int) -> int:
@@ -130,10 +130,12 @@ class KernelPlayer(PythonPlayer):
         stride = recording.ledger.stride
         view = late_view(game.view) if rules.delay else game.view
         kernels = agent.ready(rules, view, game.keys)
-        publishes = self.scored.kind.name == "mixture" or self.scored.wakes_experts or rules.delay
+        publishes = (
+            self.scored.kind.name == "mixture" or self.scored.rules.wakes_experts or rules.delay
+        )
         choose = [*(kernels.publish if publishes else ()), *kernels.choose]
         learn = list(kernels.learn)
-        if self.scored.wakes_experts:
+        if self.scored.rules.wakes_experts:
             reduction = Reduction.of(rules, game.runs)
             choose += [] if kernels.publish else [Stage(publish_choice, game.view)]
             choose.append(Stage(redraw, reduction, game.view))

@@ -16,13 +16,13 @@ from bandit_envs.feedback.base import MODELS
 
 def player_for(label: str, agent: Any, scored: ScoredGame) -> Player:
     if isinstance(agent, Trained):
-        if scored.wakes_experts:
+        if scored.rules.wakes_experts:
             raise ValueError(
                 f"{label} sees only observations, which do not say who is awake. Play it on "
                 "OnlineConvex-v0, or write it as an Agent."
             )
         return ModelPlayer(label, agent.fitted(scored), scored)
-    if scored.wakes_experts and not is_reference(agent):
+    if scored.rules.wakes_experts and not is_reference(agent):
         return PythonPlayer(label, agent, scored)  # whose `act` and `update` hold the reduction
     if scored.plain and plays_in_rows(agent):
         return BatchPlayer(label, agent, scored)

@@ -39,7 +39,9 @@ class PythonPlayer(Player):
 
     @property
     def uncompiled(self) -> str:
-        if not self.scored.plain or self.scored.wakes_experts:  # the loop would stay in Python
+        if (
+            not self.scored.plain or self.scored.rules.wakes_experts
+        ):  # the loop would stay in Python
             return ""
         if not isinstance(self.agent, BatchAgent | CompiledAgent | Jitted):
             return self.label

@@ -8,7 +8,8 @@ import numpy as np
 from bandit_envs.adversaries.recorded.table import Table
 from bandit_envs.arrays import Floats, Keys
 from bandit_envs.core import PlayerView
-from bandit_envs.data.advice import is_path, read_advice
+from bandit_envs.data.advice import read_advice
+from bandit_envs.data.loading import is_path
 from bandit_envs.data.numbers import listed
 from bandit_envs.data.reading import Request
 from bandit_envs.engine import Stage, fill, kernel
