@@ -7,7 +7,7 @@ from typing import Any
 from bandit_agents import AGENTS
 from bandit_envs.adversaries import DATA
 from bandit_envs.adversaries.base import NAMED
-from bandit_envs.adversaries.custom import Custom
+from bandit_envs.adversaries.users.custom import Custom
 from bandit_envs.core import Arms, Points, Subsets
 from bandit_envs.feedback.base import MODELS
 from bandit_envs.registry import GAMES, GameType

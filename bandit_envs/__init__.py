@@ -6,13 +6,13 @@ from bandit_envs import registry as registry
 from bandit_envs.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from bandit_envs.adversaries.batch import BatchAdversary as BatchAdversary
-    from bandit_envs.adversaries.custom import Custom as Custom
     from bandit_envs.adversaries.recorded.advice import Advice as Advice
     from bandit_envs.adversaries.recorded.portfolio import Portfolio as Portfolio
     from bandit_envs.adversaries.recorded.prediction import Forecasts as Forecasts
     from bandit_envs.adversaries.recorded.prediction import Supervised as Supervised
     from bandit_envs.adversaries.recorded.table import Table as Table
+    from bandit_envs.adversaries.users.batch import BatchAdversary as BatchAdversary
+    from bandit_envs.adversaries.users.custom import Custom as Custom
     from bandit_envs.core.domains import Ball as Ball
     from bandit_envs.core.domains import Box as Box
     from bandit_envs.core.domains import Simplex as Simplex
@@ -29,8 +29,8 @@ else:
     __getattr__, __all__ = lazy_exports(
         __name__,
         {
-            "adversaries.batch": ["BatchAdversary"],
-            "adversaries.custom": ["Custom"],
+            "adversaries.users.batch": ["BatchAdversary"],
+            "adversaries.users.custom": ["Custom"],
             "adversaries.recorded.advice": ["Advice"],
             "adversaries.recorded.portfolio": ["Portfolio"],
             "adversaries.recorded.prediction": ["Forecasts", "Supervised"],

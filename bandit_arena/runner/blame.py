@@ -7,7 +7,8 @@ from pathlib import Path
 import gymnasium
 
 from bandit_arena.output.failure import Failure
-from bandit_envs.adversaries import batch, functions, means, runs
+from bandit_envs.adversaries import functions
+from bandit_envs.adversaries.users import batch, means, runs
 from bandit_envs.envs.single import GameEnv
 from bandit_envs.inspection.origins import OUR_PACKAGES, is_library_file
 from bandit_envs.rules import Rules

@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from bandit_envs.adversaries.custom import Custom
+from bandit_envs.adversaries.users.custom import Custom
 from bandit_envs.arrays import Ints
 from bandit_envs.engine import Program
 from bandit_envs.envs.single import GameEnv, game_of

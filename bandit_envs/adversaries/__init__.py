@@ -5,13 +5,13 @@ from typing import Any
 from bandit_envs import checks
 from bandit_envs.adversaries.arms import adaptive, bernoulli, contexts, killers
 from bandit_envs.adversaries.base import NAMED, Adversary
-from bandit_envs.adversaries.batch import BatchAdversary
 from bandit_envs.adversaries.convex import chase, fixed, moving
-from bandit_envs.adversaries.custom import Custom
 from bandit_envs.adversaries.recorded.advice import Advice
 from bandit_envs.adversaries.recorded.portfolio import Portfolio
 from bandit_envs.adversaries.recorded.prediction import Forecasts, Supervised
 from bandit_envs.adversaries.recorded.table import Table
+from bandit_envs.adversaries.users.batch import BatchAdversary
+from bandit_envs.adversaries.users.custom import Custom
 from bandit_envs.registry import id_for
 
 DATA = {kind.name: kind for kind in (Table, Portfolio, Forecasts, Supervised, Advice)}

@@ -15,7 +15,7 @@ from bandit_agents.options import settings
 from bandit_arena.runner.guarding import exits_caught, isolated
 from bandit_arena.runner.players.player import Player, Progress
 from bandit_arena.runner.players.recording import Recording
-from bandit_envs.adversaries.custom import Custom
+from bandit_envs.adversaries.users.custom import Custom
 from bandit_envs.feedback.base import MODELS
 from bandit_envs.inspection.fingerprint import fingerprint
 from bandit_envs.inspection.generators import states_of

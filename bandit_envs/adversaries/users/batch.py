@@ -7,9 +7,9 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.adversaries.base import AdversaryStages
-from bandit_envs.adversaries.calls import Call
-from bandit_envs.adversaries.means import holding_to_means
-from bandit_envs.adversaries.runs import arm_outside, copies_of
+from bandit_envs.adversaries.users.calls import Call
+from bandit_envs.adversaries.users.means import holding_to_means
+from bandit_envs.adversaries.users.runs import arm_outside, copies_of
 from bandit_envs.arrays import Keys, as_numpy
 from bandit_envs.core import Action, Losses
 from bandit_envs.engine import PythonStage, Stream, stream

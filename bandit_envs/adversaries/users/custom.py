@@ -9,9 +9,9 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.adversaries.base import Adversary, AdversaryStages
-from bandit_envs.adversaries.batch import BatchAdversary, BatchRuns
-from bandit_envs.adversaries.calls import Call, call_for_means, call_to_deal, parameters_of
-from bandit_envs.adversaries.runs import AdversaryRuns
+from bandit_envs.adversaries.users.batch import BatchAdversary, BatchRuns
+from bandit_envs.adversaries.users.calls import Call, call_for_means, call_to_deal, parameters_of
+from bandit_envs.adversaries.users.runs import AdversaryRuns
 from bandit_envs.arrays import Keys
 from bandit_envs.core import Action, Losses
 from bandit_envs.inspection.names import names_in
@@ -183,7 +183,9 @@ class Custom(Adversary):
         if self.batched:
             return BatchRuns(*given, self.rows).stages(dealt)
         if is_jitted(self.deal):
-            from bandit_envs.adversaries.jitted import JitRuns  # the translator is slow to import
+            from bandit_envs.adversaries.users.jitted import (
+                JitRuns,  # the translator is slow to import
+            )
 
             return JitRuns(*given, dealt).stages(dealt)
         return AdversaryRuns(*given).stages(dealt)

@@ -8,9 +8,9 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.adversaries.base import AdversaryStages
-from bandit_envs.adversaries.calls import Call
 from bandit_envs.adversaries.functions import LossFunctions, outside
-from bandit_envs.adversaries.means import holding_to_means
+from bandit_envs.adversaries.users.calls import Call
+from bandit_envs.adversaries.users.means import holding_to_means
 from bandit_envs.arrays import Floats, Keys
 from bandit_envs.core import Action, Losses
 from bandit_envs.engine import PythonStage, Stream, stream

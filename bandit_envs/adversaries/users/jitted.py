@@ -6,12 +6,12 @@ from typing import Any, NoReturn
 import numpy as np
 
 from bandit_envs import checks
-from bandit_envs.adversaries import seat
 from bandit_envs.adversaries.base import AdversaryStages
-from bandit_envs.adversaries.calls import Attribute, Call, Constant
 from bandit_envs.adversaries.functions import LossFunctions
-from bandit_envs.adversaries.means import holding_to_means
-from bandit_envs.adversaries.runs import arm_outside, copies_of
+from bandit_envs.adversaries.users import seat
+from bandit_envs.adversaries.users.calls import Attribute, Call, Constant
+from bandit_envs.adversaries.users.means import holding_to_means
+from bandit_envs.adversaries.users.runs import arm_outside, copies_of
 from bandit_envs.arrays import Floats, Keys, zeros
 from bandit_envs.core import Action, Losses
 from bandit_envs.engine import Program, PythonStage, Stage, Stream, stream
