@@ -8,6 +8,10 @@ if TYPE_CHECKING:
     from bandit_arena.experiments.check import AgentCheckError as AgentCheckError
     from bandit_arena.experiments.check import check_agent as check_agent
     from bandit_arena.experiments.compare import compare as compare
+    from bandit_arena.experiments.opposing.envs import AdversaryEnv as AdversaryEnv
+    from bandit_arena.experiments.opposing.envs import VectorAdversaryEnv as VectorAdversaryEnv
+    from bandit_arena.experiments.opposing.trained import as_adversary as as_adversary
+    from bandit_arena.experiments.repeated.self_play import self_play as self_play
     from bandit_arena.experiments.replay import replay as replay
     from bandit_arena.experiments.search.worst_case import find_worst_case as find_worst_case
     from bandit_arena.experiments.suite import bench as bench
@@ -20,6 +24,9 @@ else:
         {
             "experiments.check": ["AgentCheckError", "check_agent"],
             "experiments.compare": ["compare"],
+            "experiments.opposing.envs": ["AdversaryEnv", "VectorAdversaryEnv"],
+            "experiments.opposing.trained": ["as_adversary"],
+            "experiments.repeated.self_play": ["self_play"],
             "experiments.replay": ["replay"],
             "output.results": ["Results"],
             "experiments.suite": ["bench"],

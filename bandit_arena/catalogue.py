@@ -4,9 +4,10 @@ import inspect
 import textwrap
 from typing import Any
 
-from bandit_agents import AGENTS
+from bandit_agents import NAMED_AGENTS
 from bandit_envs.adversaries import DATA
 from bandit_envs.adversaries.base import NAMED
+from bandit_envs.adversaries.mixture import Mixture
 from bandit_envs.adversaries.users.custom import Custom
 from bandit_envs.core import Arms, Points, Subsets
 from bandit_envs.feedback.base import MODELS
@@ -32,7 +33,7 @@ def described_game(game: GameType) -> tuple[str, str]:
 
 def sections() -> dict[str, list[tuple[str, str]]]:
     """(how to call it, its docstring without the example) for everything, by heading."""
-    own = [*DATA.values(), Custom]
+    own = [*DATA.values(), Custom, Mixture]
     groups: dict[str, dict[str, Any]] = {
         "Adversaries on arms": {
             call(name, kind): kind for name, kind in NAMED.items() if kind.arms
@@ -41,7 +42,7 @@ def sections() -> dict[str, list[tuple[str, str]]]:
             call(name, kind): kind for name, kind in NAMED.items() if kind.convex
         },
         "Your own data or code": {call(kind.__name__, kind): kind for kind in own},
-        "Agents": {call(name, kind): kind for name, kind in AGENTS.items()},
+        "Agents": {call(name, kind): kind for name, kind in NAMED_AGENTS.items()},
     }
     return {"Games": list(map(described_game, GAMES.values()))} | {
         heading: [

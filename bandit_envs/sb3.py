@@ -7,9 +7,9 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from bandit_envs.envs.vector import vector_game_of
 from bandit_envs.inspection.fingerprint import fingerprint
 from bandit_envs.lazy import extra
+from bandit_envs.wrappers.probabilities import ProbabilityActions, VectorProbabilityActions
 from bandit_envs.wrappers.regret import VectorRegretWrapper
 from bandit_envs.wrappers.statistics import VECTOR_TWINS
 
@@ -21,6 +21,7 @@ with extra("sb3"):
         VecEnvStepReturn,
     )
 
+Wrap = Callable[[Any], Any]
 SHARED = "The copies share one env, so treat all alike. For separate ones, use SB3's make_vec_env."
 OF_EACH_COPY = {  # a single env's attribute, and the vector wrapper's that lists it
     "regret": "regret",
@@ -30,35 +31,18 @@ OF_EACH_COPY = {  # a single env's attribute, and the vector wrapper's that list
 }
 
 
-class BanditVecEnv(VecEnv):
-    """`n_envs` copies of a game, stepped in one call. An episode's last info holds its "regret".
+class SameStepVecEnv(VecEnv):
+    """SB3's interface to a Gymnasium vector env that resets within the last step.
 
     Args:
-        id: The game's id.
-        n_envs: The number of copies.
-        wrapper: `ArmStatistics`, `PointStatistics`, or a Gymnasium vector wrapper that allows
-            same-step autoreset. To normalise, put SB3's `VecNormalize` on top instead.
+        env: The vector env, with its wrappers.
         seed: Copy i starts from seed + i.
-        kind, switches: The kind of regret, as in `RegretWrapper`.
-        keywords: The game's keywords.
     """
 
-    def __init__(
-        self,
-        id: str,
-        n_envs: int = 1,
-        *,
-        wrapper: Callable[[Any], Any] | None = None,
-        seed: int | None = None,
-        kind: str = "realised",
-        switches: int | None = None,
-        **keywords: Any,
-    ) -> None:
-        native = gymnasium.make_vec(id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **keywords)
-        self.game = vector_game_of(native)
-        self.tracked = tracked = VectorRegretWrapper(native, kind, switches=switches)
-        self.env = VECTOR_TWINS.get(wrapper, wrapper)(tracked) if wrapper else tracked
-        super().__init__(n_envs, self.env.single_observation_space, self.env.single_action_space)
+    def __init__(self, env: Any, seed: int | None) -> None:
+        self.env = env
+        self.game = env.unwrapped
+        super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
         self.metadata = self.game.metadata
         if seed is not None:
             self.seed(seed)
@@ -98,20 +82,11 @@ class BanditVecEnv(VecEnv):
         return self.game.render() or [None] * self.num_envs
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """What a single env under a `RegretWrapper` would give, for each copy."""
-        copies = self._get_indices(indices)
-        if attr_name in OF_EACH_COPY:
-            values = getattr(self.tracked, OF_EACH_COPY[attr_name])
-            listed = values.tolist() if isinstance(values, np.ndarray) else values
-            return [listed[copy] for copy in copies]
-        if attr_name in ("action_space", "observation_space"):
-            return [getattr(self, attr_name) for _ in copies]
-        return [
-            getattr(self.tracked if attr_name == "kind" else self.game, attr_name) for _ in copies
-        ]
+        holder = self if attr_name in ("action_space", "observation_space") else self.game
+        return [getattr(holder, attr_name) for _ in self._get_indices(indices)]
 
     def has_attr(self, attr_name: str) -> bool:
-        return attr_name in (*OF_EACH_COPY, "kind") or hasattr(self.game, attr_name)
+        return hasattr(self.game, attr_name)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         self._all_copies(indices)
@@ -137,6 +112,56 @@ class BanditVecEnv(VecEnv):
     def _all_copies(self, indices: VecEnvIndices) -> None:
         if set(self._get_indices(indices)) != set(range(self.num_envs)):
             raise ValueError(SHARED)
+
+
+class BanditVecEnv(SameStepVecEnv):
+    """`n_envs` copies of a game, stepped in one call. An episode's last info holds its "regret".
+
+    Args:
+        id: The game's id.
+        n_envs: The number of copies.
+        wrapper: `ArmStatistics`, `PointStatistics`, `ProbabilityActions`, a Gymnasium vector
+            wrapper that allows same-step autoreset, or a list of those. To normalise, put SB3's
+            `VecNormalize` on top instead.
+        seed: Copy i starts from seed + i.
+        kind, switches: The kind of regret, as in `RegretWrapper`.
+        keywords: The game's keywords.
+    """
+
+    def __init__(
+        self,
+        id: str,
+        n_envs: int = 1,
+        *,
+        wrapper: Wrap | Sequence[Wrap] | None = None,
+        seed: int | None = None,
+        kind: str = "realised",
+        switches: int | None = None,
+        **keywords: Any,
+    ) -> None:
+        native = gymnasium.make_vec(id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **keywords)
+        wrappers = list(wrapper) if isinstance(wrapper, Sequence) else [wrapper] if wrapper else []
+        if ProbabilityActions in wrappers:  # it goes first, so that regret sees its distributions
+            wrappers.remove(ProbabilityActions)
+            native = VectorProbabilityActions(native)
+        env = self.tracked = VectorRegretWrapper(native, kind, switches=switches)
+        for one in wrappers:
+            env = VECTOR_TWINS.get(one, one)(env)
+        super().__init__(env, seed)
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """What a single env under a `RegretWrapper` would give, for each copy."""
+        copies = self._get_indices(indices)
+        if attr_name in OF_EACH_COPY:
+            values = getattr(self.tracked, OF_EACH_COPY[attr_name])
+            listed = values.tolist() if isinstance(values, np.ndarray) else values
+            return [listed[copy] for copy in copies]
+        if attr_name == "kind":
+            return [self.tracked.kind for _ in copies]
+        return super().get_attr(attr_name, indices)
+
+    def has_attr(self, attr_name: str) -> bool:
+        return attr_name in (*OF_EACH_COPY, "kind") or super().has_attr(attr_name)
 
 
 def scatter(info: dict[str, Any], infos: list[dict[str, Any]]) -> None:

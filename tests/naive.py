@@ -72,6 +72,33 @@ def eg(k, horizon, key, anytime=False):
         totals += (yield softmax(-eta * totals))[1]
 
 
+def optimistic_eg(k, horizon, key, eta=None):
+    totals, last, variation = np.zeros(k), np.zeros(k), 0
+    while True:
+        rate = eta or min(0.5, math.sqrt(math.log(k) / (1 + variation)))
+        _, losses = yield softmax(-rate * (totals + last))
+        variation += (np.ptp(losses - last) / 2) ** 2
+        totals, last = totals + losses, losses
+
+
+def regret_matching(k, horizon, key, plus=True):
+    regrets = np.zeros(k)
+    while True:
+        positive = np.maximum(regrets, 0)
+        p = positive / positive.sum() if positive.any() else np.full(k, 1 / k)
+        _, losses = yield p
+        regrets = (positive if plus else regrets) + p @ losses - losses
+
+
+def blum_mansour(k, horizon, key, anytime=False):
+    totals = np.zeros((k, k))
+    for t in count(1):
+        q = softmax(-math.sqrt(k * math.log(k) / (t if anytime else horizon)) * totals, axis=1)
+        p = np.linalg.lstsq(np.vstack([q.T - np.eye(k), np.ones(k)]), np.eye(k + 1)[k])[0]
+        _, losses = yield p
+        totals += np.outer(p, losses)
+
+
 def ada_hedge(k, horizon, key):
     totals, delta = np.zeros(k), 0
     while True:

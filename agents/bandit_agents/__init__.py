@@ -30,6 +30,10 @@ from bandit_agents.feedback import Feedback
 from bandit_agents.jitted import agent as _jitted  # which tells `jit` about agents
 from bandit_agents.late.decisions import Decision
 from bandit_agents.policy import as_policy
+from bandit_agents.repeated.best_response import BestResponse
+from bandit_agents.repeated.blum_mansour import BlumMansour
+from bandit_agents.repeated.optimistic_eg import OptimisticEG
+from bandit_agents.repeated.regret_matching import RegretMatching
 from bandit_agents.saving.loading import load_agent
 from bandit_agents.subsets.osmd import OSMD
 from bandit_agents.uniform import Uniform
@@ -39,10 +43,11 @@ from bandit_envs.translation.marking import jit
 
 __all__ = [
     "AGENTS", "BGD", "EG", "EXP3", "EXP3IX", "EXP3P", "EXP3S", "EXP4", "OGD", "OSMD", "UCB1",
-    "AdaGrad", "AdaHedge", "AdaptiveBGD", "Agent", "BatchAgent", "Bound", "Decision",
-    "EpsilonGreedy", "Feedback", "FixedShare", "FollowTheLeader", "FollowThePerturbedLeader",
-    "HazanLevy", "JitError", "MLPoly", "OnlineNewtonStep", "Rules", "SCRiBLe", "ThompsonSampling",
-    "TrackingMLPoly", "TsallisINF", "TwoPointBGD", "Uniform", "as_policy", "jit", "load_agent",
+    "AdaGrad", "AdaHedge", "AdaptiveBGD", "Agent", "BatchAgent", "BestResponse", "BlumMansour",
+    "Bound", "Decision", "EpsilonGreedy", "Feedback", "FixedShare", "FollowTheLeader",
+    "FollowThePerturbedLeader", "HazanLevy", "JitError", "MLPoly", "OnlineNewtonStep",
+    "OptimisticEG", "RegretMatching", "Rules", "SCRiBLe", "ThompsonSampling", "TrackingMLPoly",
+    "TsallisINF", "TwoPointBGD", "Uniform", "as_policy", "jit", "load_agent",
 ]  # fmt: skip
 
 AGENTS: dict[str, type[Agent]] = {
@@ -50,9 +55,12 @@ AGENTS: dict[str, type[Agent]] = {
     for kind in (
         *(EG, AdaHedge, FixedShare, MLPoly, TrackingMLPoly),
         *(FollowThePerturbedLeader, FollowTheLeader),
+        *(OptimisticEG, RegretMatching, BlumMansour),
         *(EXP3, EXP3IX, EXP3P, EXP3S, TsallisINF, UCB1, ThompsonSampling, EpsilonGreedy),
         *(EXP4, OSMD),
         *(OGD, AdaGrad, OnlineNewtonStep),
         *(BGD, AdaptiveBGD, TwoPointBGD, SCRiBLe, HazanLevy, Uniform),
     )
 }
+# The agents that go by name. `BestResponse` is apart, since it plays none of the ids.
+NAMED_AGENTS = AGENTS | {BestResponse.__name__: BestResponse}

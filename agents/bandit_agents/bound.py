@@ -14,7 +14,7 @@ class Bound:
 
     Attributes:
         value: The bound.
-        kind: The kind of regret in the theorem: "realised", "mixture" or "pseudo".
+        kind: The kind of regret in the theorem: "realised", "mixture", "pseudo" or "swap".
         adversaries: "oblivious", or "adaptive", which includes oblivious ones.
         confidence: The chance that one run meets it: 1 if all do, None if it bounds the mean.
         switches: How often the comparator may change arms.
@@ -34,6 +34,8 @@ class Bound:
 
     def covers(self, kind: RegretKind, adaptive: bool) -> bool:
         """Whether the bound may stand beside this kind of regret against such an adversary."""
+        if kind.name == "swap":  # which is never less than mixture regret
+            return self.kind == "swap" and (not adaptive or self.adversaries == "adaptive")
         if kind.name == "dynamic" or (kind.switches or 0) > self.switches:
             return False
         if adaptive and (self.adversaries == "oblivious" or kind.name == "policy"):

@@ -71,7 +71,7 @@ Read = Annotated[
 ]
 Seeds = Annotated[int, option("How many seeds to play.")]
 Kind = Annotated[
-    str, option("The regret: realised, mixture, pseudo, switching, dynamic or policy.")
+    str, option("The regret: realised, mixture, pseudo, switching, dynamic, policy or swap.")
 ]
 Switches = Annotated[int | None, option("The comparator's allowance in switching regret.")]
 Out = Annotated[

@@ -15,7 +15,7 @@ from typing import Any
 
 import gymnasium
 
-from bandit_agents import AGENTS
+from bandit_agents import NAMED_AGENTS
 from bandit_agents.agent import Agent
 from bandit_arena.experiments.compare import own_label
 from bandit_arena.runner.blame import described, users_line
@@ -127,7 +127,7 @@ def parse_agent(text: str) -> Any:
     if name.endswith(".zip"):
         return checks.construct(Trained.load, {"path": name, **options})
     if ":" not in name:
-        return checks.construct(AGENTS[checks.one_of("agent", name, AGENTS)], options)
+        return checks.construct(NAMED_AGENTS[checks.one_of("agent", name, NAMED_AGENTS)], options)
     kind = imported(name)
     with running_users_code(name):
         return checks.construct(kind, options) if callable(kind) else kind

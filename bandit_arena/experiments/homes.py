@@ -53,7 +53,7 @@ def model_size(agent: Any, id: str) -> int | None:
         return None
     size = int(space.n) if hasattr(space, "n") else space.shape[0] // MODELS[game.feedback].n_points
     try:
-        agent.wrapper_for(ScoredGame(remade(id, **{game.size_keyword: size}), RegretKind()))
+        agent.fit_to(ScoredGame(remade(id, **{game.size_keyword: size}), RegretKind()))
     except ValueError:
         return None
     return int(size)

@@ -16,7 +16,8 @@ from bandit_arena.experiments.compare import labelled
 from bandit_arena.runner.blame import described
 from bandit_arena.runner.guarding import isolated
 from bandit_arena.runner.players.kinds import player_for
-from bandit_arena.runner.players.models.model import MODEL_RUNS, ModelPlayer
+from bandit_arena.runner.players.models.model import ModelPlayer
+from bandit_arena.runner.players.models.predictor import MODEL_RUNS
 from bandit_arena.runner.players.player import Progress
 from bandit_arena.runner.scored_game import ScoredGame
 from bandit_envs import checks

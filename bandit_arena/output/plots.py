@@ -28,6 +28,7 @@ GREY = "#777777"
 FAVOURITES = {
     **{"EG": 2, "AdaHedge": 10, "FixedShare": 5, "MLPoly": 3, "TrackingMLPoly": 1},
     **{"FollowThePerturbedLeader": 3, "FollowTheLeader": 4},
+    **{"OptimisticEG": 0, "RegretMatching": 7, "BlumMansour": 9},
     **{"EXP3": 0, "EXP3IX": 6, "EXP3P": 7, "EXP3S": 8, "TsallisINF": 9},
     **{"UCB1": 1, "ThompsonSampling": 11, "EpsilonGreedy": 12, "EXP4": 5, "OSMD": 2},
     **{"OGD": 0, "AdaGrad": 7, "OnlineNewtonStep": 8},

@@ -10,11 +10,10 @@ import numpy as np
 
 from bandit_envs.adversaries.users.custom import Custom
 from bandit_envs.arrays import Ints
-from bandit_envs.engine import Program
+from bandit_envs.engine import Program, seed_keys
 from bandit_envs.envs.single import GameEnv, game_of
 from bandit_envs.game.batch import GameBatch
 from bandit_envs.game.contributed import is_contributed
-from bandit_envs.isolation.rows import rows_for
 from bandit_envs.isolation.snapshot import Snapshot
 from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.regret.ledger import Ledger
@@ -53,24 +52,27 @@ class ScoredGame:
         if type(game) is not GameEnv:
             self.wrapper_names.append(type(game).__name__)
         self.plain = not self.wrapper_names
-        sample = GameBatch(self.spec, np.zeros(1, np.uint64))
-        self.compiled = Program(sample.stages).compiled
-        adversary = self.spec.adversary
-        is_users = isinstance(adversary, Custom) or is_contributed(adversary)
+        self.compiled = True
+        for member in self.spec.members:
+            sample = GameBatch(member, np.zeros(1, np.uint64))
+            self.compiled &= Program(sample.stages).compiled
+            self.checkpoints: Ints = Ledger(sample, kind).checkpoints(self.rounds)
+        is_users = bool(self.customs) or any(map(is_contributed, self.spec.adversary.members))
         self.has_users_adversary = is_users or not self.compiled
-        self.checkpoints: Ints = Ledger(sample, kind).checkpoints(self.rounds)
         if self.plain:  # the caller's wrappers may hold open files, which cannot be copied
             self.env = copy.copy(game)
             self.env.episode = self.env.render_mode = None
             if self.rounds < self.rules.known("horizon"):
                 self.env = gymnasium.wrappers.TimeLimit(self.env, self.rounds)
 
+    @property
+    def customs(self) -> list[Custom]:
+        """The adversaries that are a user's code: the game's own, or members of its mixture."""
+        return [one for one in self.spec.adversary.members if isinstance(one, Custom)]
+
     def users_objects(self) -> list[Any]:
         """The env, and then whatever in it is a user's code."""
-        adversary = self.spec.adversary
-        if isinstance(adversary, Custom):
-            return [self.env, adversary.deal, adversary]
-        return [self.env]
+        return [self.env, *(part for one in self.customs for part in (one.deal, one))]
 
     def refuse_watching(self, agents: Iterable[Any]) -> None:
         """Every agent meets the same adversary, so that cannot look inside one of them."""
@@ -91,21 +93,27 @@ class ScoredGame:
             parts.append(wrapper._cached_spec)
             if isinstance(wrapper, RegretWrapper):
                 parts += wrapper._books or ()
-        return parts if isinstance(self.spec.adversary, Custom) else [*parts, self.spec]
+        ours = [one for one in self.spec.members if not isinstance(one.adversary, Custom)]
+        parts += [*ours, *(one.adversary for one in ours)]
+        return parts if self.customs else [*parts, self.spec]
 
     @property
     def adversarys_rows(self) -> int:
-        """How many runs a `BatchAdversary` deals to at once, or 0 for any other adversary."""
-        adversary = self.spec.adversary
-        if isinstance(adversary, Custom) and adversary.batched:
-            return rows_for(adversary.holder, self.rules.size)
-        return 0
+        """How many runs a `BatchAdversary` or a model deals to at once, or 0 for any other."""
+        rows = [one.batch_rows(self.rules) for one in self.spec.adversary.members]
+        return min(filter(None, rows), default=0)
+
+    def groups(self, seeds: list[int]) -> list[list[int]]:
+        """The seeds whose runs can share a batch, as they meet one member of any mixture."""
+        if len(self.spec.members) == 1 or not seeds:
+            return [seeds]
+        return [[seeds[i] for i in group] for group in self.spec.groups(seed_keys(seeds))]
 
     def pad_adversary(self, env: Any) -> None:
         """Give a `BatchAdversary` all its rows, in a batch's own copy of the env."""
-        adversary = game_of(env).adversary
-        if isinstance(adversary, Custom):
-            adversary.rows = self.adversarys_rows
+        for adversary in game_of(env).adversary.members:
+            if isinstance(adversary, Custom):
+                adversary.rows = adversary.batch_rows(self.rules)
 
     def tracked(self, env: Any, probabilities: Probabilities = None) -> RegretWrapper:
         """Make a run's own copy of the env have one `RegretWrapper`: outermost, of this kind."""
@@ -119,7 +127,8 @@ class ScoredGame:
     def cells(self) -> int:
         """Roughly how many numbers one run works on in each round."""
         replayed = self.kind.name == "policy" and self.spec.adversary.adaptive
-        rivals = self.rules.size if replayed else 1 + min(self.kind.switches or 0, self.rounds)
+        by_arm = replayed or self.kind.name == "swap"
+        rivals = self.rules.size if by_arm else 1 + min(self.kind.switches or 0, self.rounds)
         return self.rules.size * max(rivals, self.rules.n_experts or 0)
 
     @property
@@ -130,7 +139,8 @@ class ScoredGame:
         """The game in JSON-plain form. Data and Python adversaries go by name alone."""
         rules = self.rules
         adversary = self.spec.adversary
-        named = adversary.to_dict() if dataclasses.is_dataclass(adversary) else str(adversary)
+        is_named = all(map(dataclasses.is_dataclass, adversary.members))
+        named = adversary.to_dict() if is_named else str(adversary)
         keywords = rules.actions.keywords() | {"horizon": rules.horizon, "adversary": named}
         if rules.delay:
             keywords["delay"] = np.asarray(rules.delay).tolist()

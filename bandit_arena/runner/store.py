@@ -135,7 +135,7 @@ def game_digest(scored: ScoredGame) -> str:
     spec = scored.spec
     game = scored.env.unwrapped
     wrappers = [(type(one), own_state(one)) for one in unknown_wrappers(scored.env)]
-    users = fingerprint((spec.adversary, wrappers, spec.rules.model, type(game)))
+    users = fingerprint((spec.adversary.identity(), wrappers, spec.rules.model, type(game)))
     facts = spec.rules, spec.actions, scored.rounds, scored.kind, scored.variant, spec.rules.delay
     return digest(our_code(), users, *facts)
 

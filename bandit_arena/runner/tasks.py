@@ -72,7 +72,8 @@ def raises(task: Task, progress: Progress) -> bool:
 
 def tasks_for(player: Player, seeds: list[int], shares: int) -> list[Task]:
     width = player.batch_width(len(seeds), shares) if seeds else 1
-    batches = [seeds[i : i + width] for i in range(0, len(seeds), width)]
+    groups = player.scored.groups(seeds)
+    batches = [group[i : i + width] for group in groups for i in range(0, len(group), width)]
     return [Task(player, batch, player.scored.rounds) for batch in batches]
 
 

@@ -33,12 +33,17 @@ class Adversary:
 
     arms: ClassVar[bool] = True
     convex: ClassVar[bool] = False
-    on_simplex: ClassVar[bool] = False
+    on_simplex = False
     in_any_units: ClassVar[bool] = False  # whether its losses can lie outside [0, 1]
 
     @classmethod
     def plays(cls, convex: bool) -> bool:
         return cls.convex if convex else cls.arms
+
+    @property
+    def members(self) -> list["Adversary"]:
+        """Those that may deal an episode. Only a mixture has any but itself."""
+        return [self]
 
     @property
     def adaptive(self) -> bool:
@@ -69,6 +74,14 @@ class Adversary:
 
     def stages(self, rules: Rules, keys: Keys, dealt: Losses, action: Action) -> AdversaryStages:
         raise NotImplementedError
+
+    def batch_rows(self, rules: Rules) -> int:
+        """For Python that deals to a batch in one call, how many runs that should hold; else 0."""
+        return 0
+
+    def identity(self) -> Any:
+        """What decides its losses, for telling it from another."""
+        return self
 
     def count_experts(self, rules: Rules) -> int:
         """How many give advice. By default expert i always advises arm i."""

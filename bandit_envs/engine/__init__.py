@@ -1,6 +1,7 @@
 """Compiles kernels and runs them round after round. Knows nothing of games or agents."""
 
 from bandit_envs.engine.columns import (
+    add_outer_products,
     column_minima,
     column_sums,
     copy_into,

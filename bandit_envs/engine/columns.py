@@ -44,6 +44,14 @@ def inner_products(x: Floats, y: Floats, out: Floats) -> None:
 
 
 @kernel
+def add_outer_products(x: Floats, y: Floats, out: Floats) -> None:
+    for i in range(x.shape[0]):
+        for j in range(y.shape[0]):
+            for run in range(x.shape[1]):
+                out[i, j, run] += x[i, run] * y[j, run]
+
+
+@kernel
 def uniform_on_minima(x: Floats, out: Floats, scratch: Floats) -> None:
     """Spread a weight of 1 evenly over the smallest entries of each column."""
     dim, runs = x.shape

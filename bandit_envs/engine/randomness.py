@@ -33,6 +33,8 @@ class Stream(enum.IntEnum):
     PLAYERS_GENERATORS = 7
     ADVICE = 8
     REDRAWS = 9  # of an arm that is not available
+    MIXTURE = 10  # which member of a `Mixture` an episode meets
+    OPPONENT = 11  # the draws of a trained adversary
 
 
 def seed_keys(seeds: Iterable[int | None]) -> Keys:

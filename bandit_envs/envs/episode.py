@@ -69,5 +69,5 @@ class Episode:
         return draw(moment)
 
 
-def game_over(episode: Episode) -> RuntimeError:
-    return RuntimeError(f"The game ended after round {episode.round}. Call reset() to play again.")
+def game_over(round: int) -> RuntimeError:
+    return RuntimeError(f"The game ended after round {round}. Call reset() to play again.")

@@ -65,7 +65,7 @@ class GameEnv(Changeable, gymnasium.Env[Floats, Any]):
             if episode is None:
                 raise gymnasium.error.ResetNeeded("Call reset() before the first step.")
             if episode.over:
-                raise game_over(episode)
+                raise game_over(episode.round)
             episode.actions[0] = self.game_spec.actions.checked(action)
             episode.advance()
             info = {}

@@ -23,7 +23,7 @@ MAX_COPIES = 10**6
 
 
 class Cohort(NamedTuple):
-    """Copies that began together, and so share a round. Copy `copies[i]` is run `runs[i]`."""
+    """Copies that began together, against one adversary. Copy `copies[i]` is run `runs[i]`."""
 
     episode: Episode
     copies: Ints
@@ -51,9 +51,7 @@ class VectorGameEnv(Changeable, VectorEnv[Floats, Any, Any]):
         self.game_spec = single.game_spec
         self.render_mode = single.render_mode
         self._lock = Lock()
-        modes = {mode.value: mode for mode in AutoresetMode}
-        name = getattr(autoreset_mode, "value", autoreset_mode)
-        self.autoreset_mode = modes[checks.one_of("autoreset_mode", name, modes)]
+        self.autoreset_mode = mode_named(autoreset_mode)
         self.metadata = single.metadata | {"autoreset_mode": self.autoreset_mode}
         unlimited = max_episode_steps is None or max_episode_steps == -1
         self.limit = None if unlimited else checks.whole("max_episode_steps", max_episode_steps, 1)
@@ -71,7 +69,7 @@ class VectorGameEnv(Changeable, VectorEnv[Floats, Any, Any]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Floats, dict[str, Any]]:
-        seeds = self._seeds(seed)
+        seeds = seeds_for(seed, self.num_envs)
         mask = self._mask((options or {}).get("reset_mask"))
         if "adversary" in (options or {}) and not mask.all():
             raise ValueError("The copies share one adversary. To change it, reset them all.")
@@ -81,16 +79,6 @@ class VectorGameEnv(Changeable, VectorEnv[Floats, Any, Any]):
         with self._lock:
             self._restart(np.flatnonzero(mask), seeds)
             return self._observations(), {}
-
-    def _seeds(self, seed: Any) -> list[int | None]:
-        if seed is None:
-            return [None] * self.num_envs
-        if np.ndim(seed) == 0:
-            first = checks.whole("seed", seed)
-            return list(range(first, first + self.num_envs))
-        if len(seed) != self.num_envs:
-            raise ValueError(f"Give one seed for each of {self.num_envs} copies, not {len(seed)}.")
-        return [None if one is None else checks.whole("seed", one) for one in seed]
 
     def _mask(self, mask: Any) -> Flags:
         if mask is None:
@@ -107,9 +95,11 @@ class VectorGameEnv(Changeable, VectorEnv[Floats, Any, Any]):
         seeded = [i for i, copy in enumerate(copies) if seeds[copy] is not None] if seeds else []
         if seeded:
             keys[seeded] = seed_keys(seeds[copy] for copy in copies[seeded])
-        episode = Episode(self.game_spec, keys, self.limit, recorded=bool(self.render_mode))
+        cohorts = []
+        for group in self.game_spec.groups(keys):
+            episode = Episode(self.game_spec, keys[group], self.limit, bool(self.render_mode))
+            cohorts.append(Cohort(episode, copies[group], np.arange(len(group))))
         self._keys[copies] = keys
-        cohorts = [Cohort(episode, copies, np.arange(len(copies)))]
         for old in self.cohorts:
             stay = ~np.isin(old.copies, copies)
             if stay.any():
@@ -126,7 +116,7 @@ class VectorGameEnv(Changeable, VectorEnv[Floats, Any, Any]):
         ended = [cohort for cohort in self.cohorts if cohort.episode.over]
         playing = [cohort for cohort in self.cohorts if not cohort.episode.over]
         if ended and self.autoreset_mode is AutoresetMode.DISABLED:
-            raise game_over(ended[0].episode)
+            raise game_over(ended[0].episode.round)
         actions = np.asarray(actions)
         if actions.shape != self.action_space.shape:
             raise ValueError(
@@ -188,6 +178,22 @@ class VectorGameEnv(Changeable, VectorEnv[Floats, Any, Any]):
             for copy, run in zip(copies, runs, strict=True)
         }
         return tuple(frames[copy] for copy in sorted(frames))
+
+
+def mode_named(mode: AutoresetMode | str) -> AutoresetMode:
+    modes = {one.value: one for one in AutoresetMode}
+    return modes[checks.one_of("autoreset_mode", getattr(mode, "value", mode), modes)]
+
+
+def seeds_for(seed: Any, copies: int) -> list[int | None]:
+    if seed is None:
+        return [None] * copies
+    if np.ndim(seed) == 0:
+        first = checks.whole("seed", seed)
+        return list(range(first, first + copies))
+    if len(seed) != copies:
+        raise ValueError(f"Give one seed for each of {copies} copies, not {len(seed)}.")
+    return [None if one is None else checks.whole("seed", one) for one in seed]
 
 
 def add_info(info: dict[str, Any], name: str, values: NDArray[Any], copies: Any, n: int) -> None:

@@ -14,6 +14,7 @@ class GameBatch:
     """One run for each key. `showing` gives advice, and `stages` deal, pay, reveal and watch."""
 
     def __init__(self, spec: GameSpec, keys: Keys) -> None:
+        spec = spec.member_for(keys)
         rules = spec.rules
         self.spec = spec
         self.keys = keys

@@ -5,10 +5,13 @@ import functools
 import inspect
 from typing import Any
 
+import numpy as np
+
 from bandit_envs import checks
 from bandit_envs.adversaries import make_adversary
 from bandit_envs.adversaries.base import Adversary
-from bandit_envs.arrays import Floats
+from bandit_envs.adversaries.mixture import Mixed
+from bandit_envs.arrays import Floats, Ints, Keys
 from bandit_envs.core import ActionSet, LossFamily, Points, make_domain
 from bandit_envs.feedback.base import MODELS
 from bandit_envs.registry import GameType
@@ -24,12 +27,39 @@ class GameSpec:
     actions: ActionSet  # those of the rules, with the env's policy on points outside the domain
     adversary: Adversary
     family: LossFamily | None  # None for arms, and for convex losses that are a user's functions
+    has_functions: bool = False  # whether this or another member of its mixture has such losses
     solved: dict[int, Any] = dataclasses.field(default_factory=dict)  # a solver's answers, by round
 
     @functools.cached_property
     def ranges(self) -> tuple[Floats, Floats]:
         """The least and the greatest loss of each round, in a convex game on data."""
         return self.adversary.loss_ranges(self.rules)  # type: ignore[attr-defined, no-any-return]
+
+    @property
+    def members(self) -> list["GameSpec"]:
+        """The same game against each adversary that an episode may meet."""
+        return self._members if isinstance(self.adversary, Mixed) else [self]
+
+    @functools.cached_property
+    def _members(self) -> list["GameSpec"]:
+        return [
+            dataclasses.replace(self, adversary=one, family=family_of(one, self.rules), solved={})
+            for one in self.adversary.members
+        ]
+
+    def member_for(self, keys: Keys) -> "GameSpec":
+        """The game of runs that all meet one adversary."""
+        if not isinstance(self.adversary, Mixed):
+            return self
+        (number,) = set(self.adversary.drawn(keys).tolist())
+        return self.members[number]
+
+    def groups(self, keys: Keys) -> list[Ints]:
+        """The places of the keys whose runs can share a batch."""
+        if not isinstance(self.adversary, Mixed):
+            return [np.arange(len(keys))]
+        drawn = self.adversary.drawn(keys)
+        return [np.flatnonzero(drawn == number) for number in dict.fromkeys(drawn.tolist())]
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -107,4 +137,9 @@ def make_spec(game: GameType, **keywords: Any) -> GameSpec:
     policy = given.get("on_infeasible", "project")
     if checks.one_of("on_infeasible", policy, ("project", "raise")) == "raise":
         actions = dataclasses.replace(actions, strict=True)
-    return GameSpec(game, rules, actions, adversary, adversary.family(rules) if convex else None)
+    has_functions = convex and any(one.family(rules) is None for one in adversary.members)
+    return GameSpec(game, rules, actions, adversary, family_of(adversary, rules), has_functions)
+
+
+def family_of(adversary: Adversary, rules: Rules) -> LossFamily | None:
+    return adversary.family(rules) if rules.convex else None

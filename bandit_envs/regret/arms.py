@@ -6,7 +6,14 @@ import numpy as np
 
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core import Losses, PlayerView
-from bandit_envs.engine import Stage, column_minima, inner_products, kernel
+from bandit_envs.engine import (
+    Stage,
+    add_outer_products,
+    column_minima,
+    fill,
+    inner_products,
+    kernel,
+)
 from bandit_envs.game.batch import GameBatch
 from bandit_envs.regret.books import Books, Floor, Mixture, charge_loss
 from bandit_envs.regret.hindsight import ClosedForm, Hindsight, RunningTotal
@@ -17,7 +24,7 @@ MAX_REPLAYED_LOSSES = 2**26  # 512 MiB, in each of the replays' several arrays
 def account_for_arms(books: Books, row: Losses) -> tuple[list[Stage], Hindsight]:
     game = books.game
     charge, row = books.lowered(row)
-    if books.kind.name == "mixture":
+    if books.kind.needs_distribution:
         charge.append(Stage(charge_mixture, row, books.mixture, books.paid, zeros(game.runs)))
     elif row is game.dealt:
         charge.append(Stage(charge_loss, game.view, books.paid))
@@ -27,6 +34,8 @@ def account_for_arms(books: Books, row: Losses) -> tuple[list[Stage], Hindsight]
     if game.spec.rules.n_experts:
         if books.kind.name == "policy" and game.spec.adversary.adaptive:
             raise ValueError("Policy regret is not defined against experts. Use kind='realised'.")
+        if books.kind.name == "swap":
+            raise ValueError("Swap regret is not defined against experts. Use kind='mixture'.")
         experts = Losses.empty(game.spec.rules.n_experts, game.runs)
         charge.append(Stage(follow_advice, row, game.view, experts))
         row = experts
@@ -37,6 +46,8 @@ def account_for_arms(books: Books, row: Losses) -> tuple[list[Stage], Hindsight]
         return charge, best_constant_policy(game, books.floor, books.least)
     if books.kind.name == "dynamic":
         return charge, best_arm_each_round(row, books.least)
+    if books.kind.name == "swap":
+        return charge, best_swaps(row, books.mixture, books.least)
     return charge, best_fixed_arm(row, books.least)
 
 
@@ -148,3 +159,30 @@ def extend_sequences(t: int, row: Losses, value: Floats, least: RunningTotal) ->
                 before = min(stayed, switched[run]) if s > 0 else stayed
                 value[s, arm, run] = before + row.values[arm, run]
     column_minima(value[allowances - 1], least.now)
+
+
+class Swaps(NamedTuple):
+    losses: Floats  # (arms, arms, runs): at [i, j], what the weight on arm i would have lost on j
+    least: Floats  # (runs,)
+
+
+def best_swaps(row: Losses, mixture: Mixture, least: RunningTotal) -> ClosedForm:
+    """The comparator moves all the weight of each arm to the arm that is best for it."""
+    n_arms, runs = row.values.shape
+    swaps = Swaps(zeros(n_arms, n_arms, runs), zeros(runs))
+    tally = [Stage(add_swapped_losses, row, mixture, swaps)]
+    return ClosedForm(least, tally, [Stage(sum_best_swaps, swaps, least)])
+
+
+@kernel
+def add_swapped_losses(t: int, row: Losses, mixture: Mixture, swaps: Swaps) -> None:
+    add_outer_products(mixture.probabilities, row.values, swaps.losses)
+
+
+@kernel
+def sum_best_swaps(t: int, swaps: Swaps, least: RunningTotal) -> None:
+    fill(least.now, 0.0)
+    for arm in range(len(swaps.losses)):
+        column_minima(swaps.losses[arm], swaps.least)
+        for run in range(len(least.now)):
+            least.now[run] += swaps.least[run]

@@ -11,8 +11,9 @@ KINDS = {
     "switching": "switching regret",
     "dynamic": "dynamic regret",
     "policy": "policy regret",
+    "swap": "swap regret",
 }
-ARMS_ONLY = ("mixture", "switching", "policy")
+ARMS_ONLY = ("mixture", "switching", "policy", "swap")
 MAX_SWITCHES = 10**6
 
 
@@ -32,6 +33,15 @@ class RegretKind:
                 raise ValueError("Switching regret needs switches=S, the comparator's allowance.")
             switches = checks.whole("switches", self.switches, 0, MAX_SWITCHES)
             object.__setattr__(self, "switches", switches)
+
+    @property
+    def needs_distribution(self) -> bool:
+        """Whether the player is charged the mean loss of its distribution."""
+        return self.name in ("mixture", "swap")
+
+    def lacking(self, what: str) -> ValueError:
+        """The error for a player that offers no distribution."""
+        return ValueError(f"{str(self).capitalize()} needs {what}. Use kind='realised'.")
 
     def __str__(self) -> str:
         return KINDS[self.name] if self.switches is None else f"{self.switches}-switch regret"

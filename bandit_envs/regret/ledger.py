@@ -33,7 +33,7 @@ class Ledger:
     """Run `stages` after each round of `game`; then ask about the rounds played so far.
 
     Attributes:
-        mixture: For mixture regret, where the player's distribution goes before each round.
+        mixture: Where the player's distribution goes before each round, if the kind needs it.
         paid: What each run has paid above the floor. `Best.loss` is above the floor too.
     """
 
@@ -46,7 +46,7 @@ class Ledger:
                 f"Pseudo-regret needs mean losses that are fixed in advance, and the adversary "
                 f"{game.spec.adversary} has none that are known. Use kind='realised'{cure}."
             )
-        n_points = CURVE_POINTS if game.adversary.functions is None else SLOW_CURVE_POINTS
+        n_points = SLOW_CURVE_POINTS if game.spec.has_functions else CURVE_POINTS
         self.game = game
         self.stride = -(-rules.known("horizon") // n_points)
         self.mixture = mixture or Mixture(zeros(rules.size, game.runs))
@@ -112,5 +112,6 @@ class Ledger:
 
 def check_kind(spec: GameSpec, kind: RegretKind) -> RegretKind:
     """Return `kind` if the game has that kind of regret. A ledger that cannot open says why."""
-    Ledger(GameBatch(spec, np.zeros(1, np.uint64)), kind)
+    for member in spec.members:
+        Ledger(GameBatch(member, np.zeros(1, np.uint64)), kind)
     return kind

@@ -17,7 +17,8 @@ def account_for_subsets(books: Books, row: Losses) -> tuple[list[Stage], Hindsig
     game = books.game
     n_chosen = game.spec.rules.known("n_chosen")
     kind = books.kind
-    if kind.switches is not None or (kind.name == "policy" and game.spec.adversary.adaptive):
+    replays = kind.name == "policy" and game.spec.adversary.adaptive
+    if replays or kind.name in ("switching", "swap"):
         raise ValueError(f"{kind} is not defined for sets of arms. Use 'realised' or 'dynamic'.")
     charge, row = books.lowered(row)
     if charge:

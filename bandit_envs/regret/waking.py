@@ -30,7 +30,7 @@ def account_for_sleepers(books: Books, row: Losses) -> tuple[list[Stage], Hindsi
     """While an expert sleeps it is charged what the player pays, so that those rounds cancel."""
     game = books.game
     rules = game.spec.rules
-    if books.kind.switches is not None or (rules.convex and books.kind.name == "mixture"):
+    if books.kind.name in ("switching", "swap") or (rules.convex and books.kind.name == "mixture"):
         raise ValueError(
             f"{books.kind} is not defined for these sleeping experts. Use kind='realised'."
         )

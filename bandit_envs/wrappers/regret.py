@@ -10,24 +10,31 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from bandit_envs.arrays import Floats, as_numpy
+from bandit_envs.core import PlayerView
+from bandit_envs.engine import Stage, copy_into, kernel
 from bandit_envs.envs.episode import Episode
 from bandit_envs.envs.single import game_of
 from bandit_envs.envs.vector import VectorStep, add_info, vector_game_of
 from bandit_envs.isolation.snapshot import Snapshot
+from bandit_envs.regret.books import Mixture
 from bandit_envs.regret.hindsight import Comparator
 from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.regret.ledger import Curve, Ledger, check_kind
+from bandit_envs.wrappers.probabilities import takes_probabilities
 
 Probabilities = Callable[[], Any] | None
 
 
-def mixture_source(kind: RegretKind, probabilities: Probabilities) -> Probabilities:
-    if kind.name == "mixture" and not callable(probabilities):
+def mixture_source(kind: RegretKind, probabilities: Probabilities, env: Any) -> Probabilities:
+    if probabilities is None and takes_probabilities(env):
+        return None  # the actions are the distributions
+    if kind.needs_distribution and not callable(probabilities):
         raise ValueError(
-            "Mixture regret needs the player's distribution in each round. "
-            "Pass a callable, such as probabilities=lambda: agent.probabilities."
+            f"{str(kind).capitalize()} needs the player's distribution in each round. "
+            "Pass a callable, such as probabilities=lambda: agent.probabilities, or "
+            "wrap an env that is under ProbabilityActions."
         )
-    return probabilities if kind.name == "mixture" else None
+    return probabilities if kind.needs_distribution else None
 
 
 class Copyable:
@@ -52,10 +59,18 @@ def ask_for_probabilities() -> None:
     )
 
 
-def open_ledger(episode: Episode, kind: RegretKind) -> Ledger:
+def open_ledger(episode: Episode, kind: RegretKind, reads_view: bool = False) -> Ledger:
+    """If it `reads_view`, the player's distributions are taken from the episode itself."""
     ledger = Ledger(episode.game, kind)
+    if reads_view and kind.needs_distribution:
+        episode.attach([Stage(copy_distributions, episode.game.view, ledger.mixture)])
     episode.attach(ledger.stages)
     return ledger
+
+
+@kernel
+def copy_distributions(t: int, view: PlayerView, mixture: Mixture) -> None:
+    copy_into(view.probabilities, mixture.probabilities)
 
 
 class RegretWrapper(Copyable, gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
@@ -67,9 +82,9 @@ class RegretWrapper(Copyable, gymnasium.Wrapper[Any, Any, Any, Any], RecordConst
 
     Args:
         env: A game of `bandit_envs`.
-        kind: "realised", "mixture", "pseudo", "switching", "dynamic" or "policy".
-        probabilities: For mixture regret only: a callable that returns the distribution from which
-            the action about to be played was drawn.
+        kind: "realised", "mixture", "pseudo", "switching", "dynamic", "policy" or "swap".
+        probabilities: For mixture and swap regret: a callable that returns the distribution from
+            which the action about to be played was drawn.
         switches: For switching regret only: how often the comparator may change arms.
 
     Example:
@@ -92,7 +107,7 @@ class RegretWrapper(Copyable, gymnasium.Wrapper[Any, Any, Any, Any], RecordConst
         gymnasium.Wrapper.__init__(self, env)
         self._game = game_of(env)
         self.kind = check_kind(self._game.game_spec, RegretKind(kind, switches))
-        self.probabilities = mixture_source(self.kind, probabilities)
+        self.probabilities = mixture_source(self.kind, probabilities, env)
         self._books: tuple[Episode, Ledger] | None = None
 
     def reset(
@@ -124,7 +139,7 @@ class RegretWrapper(Copyable, gymnasium.Wrapper[Any, Any, Any, Any], RecordConst
         if self._books is None or self._books[0] is not episode:
             if episode is None or episode.round > 0:
                 raise gymnasium.error.ResetNeeded("Call reset() on the RegretWrapper first.")
-            self._books = episode, open_ledger(episode, self.kind)
+            self._books = episode, open_ledger(episode, self.kind, self.probabilities is None)
         return self._books
 
     @property
@@ -168,7 +183,7 @@ class VectorRegretWrapper(Copyable, VectorWrapper):
         self._game = vector_game_of(env)
         super().__init__(env)
         self.kind = check_kind(self._game.game_spec, RegretKind(kind, switches))
-        self.probabilities = mixture_source(self.kind, probabilities)
+        self.probabilities = mixture_source(self.kind, probabilities, env)
         self._ledgers: dict[Episode, Ledger] = {}
 
     def _follow(self) -> dict[Episode, Ledger]:
@@ -177,7 +192,10 @@ class VectorRegretWrapper(Copyable, VectorWrapper):
         episodes = [cohort.episode for cohort in self._game.cohorts]
         if not episodes or any(one.round > 0 and one not in old for one in episodes):
             raise gymnasium.error.ResetNeeded("Call reset() on the VectorRegretWrapper first.")
-        self._ledgers = {one: old.get(one) or open_ledger(one, self.kind) for one in episodes}
+        reads_view = self.probabilities is None
+        self._ledgers = {
+            one: old.get(one) or open_ledger(one, self.kind, reads_view) for one in episodes
+        }
         return self._ledgers
 
     def step(self, actions: Any) -> VectorStep:

@@ -21,9 +21,11 @@ class Distribution(NamedTuple):
     scratch: Floats  # (3, runs)
 
     @classmethod
-    def uniform(cls, view: PlayerView, size: int | None = None) -> "Distribution":
+    def uniform(
+        cls, view: PlayerView, size: int | None = None, runs: int | None = None
+    ) -> "Distribution":
         n_arms = size or len(view.probabilities)
-        runs = view.runs
+        runs = runs or view.runs
         return cls(filled(1, n_arms, runs), filled(n_arms, runs), zeros(3, runs))
 
 

@@ -28,11 +28,18 @@ class Weights(NamedTuple):
 
     @classmethod
     def fresh(
-        cls, view: PlayerView, eta: float, mixed: bool = False, size: int | None = None
+        cls,
+        view: PlayerView,
+        eta: float,
+        mixed: bool = False,
+        size: int | None = None,
+        runs: int | None = None,
     ) -> "Weights":
-        unmixed = Distribution.uniform(view, size)
-        p = Distribution.uniform(view, size) if mixed else unmixed
-        return cls(zeros(*p.weights.shape), zeros(view.runs), filled(eta, view.runs), unmixed, p)
+        """By default there is a weight for each arm and run of the view."""
+        unmixed = Distribution.uniform(view, size, runs)
+        p = Distribution.uniform(view, size, runs) if mixed else unmixed
+        size, runs = p.weights.shape
+        return cls(zeros(size, runs), zeros(runs), filled(eta, runs), unmixed, p)
 
     def anytime(self) -> Stage:
         """The stage that, after each round, weighs again at the rate eta / sqrt(t)."""

@@ -1,6 +1,5 @@
 """Plays a `BatchAgent` or a `BatchAdversary`, and checks that no row depends on another."""
 
-import copy
 import zlib
 from typing import Any
 
@@ -8,17 +7,18 @@ import numpy as np
 
 from bandit_agents.agent import probabilities_of
 from bandit_agents.batched.agent import BatchAgent
-from bandit_agents.batched.rounds import RowsDocket
 from bandit_arena.runner.guarding import isolated
 from bandit_arena.runner.players.kernels import KernelPlayer
 from bandit_arena.runner.players.player import Progress, Stopped
 from bandit_arena.runner.players.python import MAX_FOLLOWED_ARMS, PythonPlayer, no_mixture
 from bandit_arena.runner.players.recording import Recording
+from bandit_arena.runner.players.seats.rows import Rows
+from bandit_arena.runner.players.seats.seat import Seat
 from bandit_envs.engine import seed_keys
 from bandit_envs.envs.episode import Episode
 from bandit_envs.envs.single import game_of
 from bandit_envs.inspection.generators import states_of
-from bandit_envs.isolation.rows import Padding, foreign_generator, rows_for
+from bandit_envs.isolation.rows import foreign_generator, rows_for
 from bandit_envs.isolation.snapshot import Snapshot
 from bandit_envs.wrappers.regret import open_ledger
 
@@ -60,7 +60,10 @@ class RowsPlayer(PythonPlayer):
         """
 
         def first_run(n_seeds: int) -> tuple[bytes, int]:
-            recording = self.record_copy([*range(seed, seed + n_seeds)], rounds, progress)
+            nearby = range(seed, seed + n_seeds * len(self.scored.spec.members))
+            recording = self.record_copy(
+                self.scored.groups([*nearby])[0][:n_seeds], rounds, progress
+            )
             return recording.trace(rounds).tobytes(), recording.digits
 
         alone = first_run(1)
@@ -91,42 +94,33 @@ class BatchPlayer(RowsPlayer):
     def record(
         self, agent: Any, env: Any, seeds: list[int], rounds: int, progress: Progress
     ) -> Recording:
-        rules = self.scored.rules
-        keys = seed_keys(seeds)
-        episode = Episode(game_of(env).game_spec, keys)
-        ledger = open_ledger(episode, self.scored.kind)
+        episode = Episode(game_of(env).game_spec, seed_keys(seeds))
+        kind = self.scored.kind
+        ledger = open_ledger(episode, kind, reads_view=True)
         recording = Recording.attached(seeds, episode, ledger)
-        padding = Padding(len(seeds), rows_for(agent, self.scored.cells))
         held = Snapshot([agent]).generators  # those from before start() serve the whole batch
-        agent._begin(agent.check_game(copy.deepcopy(rules)), padding.filled(keys))
-        rounds_played = RowsDocket(episode, agent, padding)
-        rounds_played.show_advice()
-        agent.start()
+        rows = Rows(agent, episode, rows_for(agent, self.scored.cells), self.label)
         untouched = None
         for t in range(rounds):
             progress.reach(t)
-            chosen = padding.real(agent._choose_rows(), self.label)
-            episode.actions[:] = episode.game.spec.actions.checked_batch(chosen)
-            if self.scored.kind.name == "mixture":
-                ledger.mixture.probabilities[:] = mixtures_of(agent)[: len(seeds)].T
-            rounds_played.note_draw()
+            rows.choose()
+            if kind.needs_distribution and not rows.publish():
+                raise no_mixture(agent, kind)
             episode.advance()
-            for feedback in rounds_played.arrivals():
-                agent._learn_rows(feedback)
+            rows.learn()
             if rounds <= PROBED_ROUNDS or episode.round % ledger.stride == 0:
                 follow_first_run(agent, recording, episode.round % ledger.stride == 0)
-            rounds_played.show_advice()
+            rows.docket.show_advice()
             untouched = untouched or states_of(held)  # libraries have loaded by now
         if states_of(held) != untouched:
             raise foreign_generator(self.label)
         return recording
 
-
-def mixtures_of(agent: BatchAgent) -> Any:
-    offered = probabilities_of(agent)
-    if offered is None:
-        raise no_mixture(agent)
-    return agent.rules.actions.checked_chances("Each row of probabilities", offered, agent.runs)
+    def seat(self, episode: Episode, recording: Recording, publishes: bool) -> Seat:
+        with isolated(self.snapshot, sum(recording.seeds), not recording.is_replay) as own:
+            agent = own.roots[0]
+            rows = Rows(agent, episode, rows_for(agent, self.scored.cells), self.label)
+        return rows.seat(own, recording.seeds, publishes)
 
 
 def follow_first_run(agent: BatchAgent, recording: Recording, at_checkpoint: bool) -> None:

@@ -10,8 +10,9 @@ from bandit_agents.jitted.hand import compiler_for
 from bandit_agents.late.decisions import reads_probability
 from bandit_agents.late.inbox import Inbox, late_view
 from bandit_arena.runner.guarding import generators_guarded, own_copy
+from bandit_arena.runner.players.draws import Draws
 from bandit_arena.runner.players.kernels import KernelPlayer, Moves
-from bandit_arena.runner.players.python import Draws, no_mixture
+from bandit_arena.runner.players.python import no_mixture
 from bandit_arena.runner.players.recording import Recording
 from bandit_envs.engine import Stream, stream
 from bandit_envs.feedback.base import MODELS
@@ -29,13 +30,16 @@ class JitPlayer(KernelPlayer):
         width = min(super().batch_width(runs, shares), WIDEST)
         return min(width, math.ceil(runs / shares))
 
-    def moves(self, agent: Any, game: GameBatch, recording: Recording, rows: int) -> Moves:
+    def moves(
+        self, agent: Any, game: GameBatch, recording: Recording, rows: int, publishes: bool = False
+    ) -> Moves:
         rules = self.scored.rules
-        mixture = self.scored.kind.name == "mixture"
+        mixture = self.scored.kind.needs_distribution
         reads = reads_probability(type(agent)) and not rules.convex
         view = late_view(game.view) if reads or rules.delay else game.view
         shared = steps.Shared.of(rules, MODELS[agent.feedback_needed(rules)], view, rows)
-        wanted = steps.MIXTURE_STEPS if mixture or reads else steps.STEPS
+        publishes = publishes or mixture or reads
+        wanted = steps.MIXTURE_STEPS if publishes else steps.STEPS
         compiler = compiler_for(agent, shared, wanted)
         runs = []
         draws = {}
@@ -50,12 +54,16 @@ class JitPlayer(KernelPlayer):
                     runs.append(compiler.compile(copied))
         admit, counts = game.spec.actions.admitting(game.view.action)
         choose = [*stages_for(runs, steps.choose, shared), *admit]
-        if mixture or reads:
+        if publishes:
             try:
                 choose += stages_for(runs, steps.publish, shared)
             except JitError as error:
                 if mixture or getattr(copied, "probabilities", None) is not None:
-                    raise error if hasattr(copied, "probabilities") else no_mixture(agent) from None
+                    raise (
+                        error
+                        if hasattr(copied, "probabilities")
+                        else no_mixture(agent, self.scored.kind)
+                    ) from None
         learn = stages_for(runs, steps.learn, shared)
         if reads or rules.delay:
             schedule = Schedule.of(rules.delay or 0, rules.known("horizon"))

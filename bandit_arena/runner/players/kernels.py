@@ -12,10 +12,12 @@ from bandit_arena.runner.guarding import isolated
 from bandit_arena.runner.players.player import Progress
 from bandit_arena.runner.players.python import MAX_FOLLOWED_ARMS, PythonPlayer
 from bandit_arena.runner.players.recording import Recording
+from bandit_arena.runner.players.seats.seat import Seat
 from bandit_envs.adversaries.recorded.base import Recorded
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core import PlayerView
 from bandit_envs.engine import Program, Stage, kernel, seed_keys
+from bandit_envs.envs.episode import Episode
 from bandit_envs.envs.single import game_of
 from bandit_envs.game.batch import GameBatch
 from bandit_envs.game.observations import schedule_of
@@ -124,15 +126,20 @@ class KernelPlayer(PythonPlayer):
         moves.finish()
         return recording
 
-    def moves(self, agent: Any, game: GameBatch, recording: Recording, rows: int) -> Moves:
+    def seat(self, episode: Episode, recording: Recording, publishes: bool) -> Seat:
+        game = episode.game
+        moves = self.moves(self.agent, game, recording, 0, publishes)
+        return Seat([*game.showing, *moves.choose], game.stages, moves.learn, moves.finish)
+
+    def moves(
+        self, agent: Any, game: GameBatch, recording: Recording, rows: int, publishes: bool = False
+    ) -> Moves:
         """`rows` is the number of checkpoints at which to keep the first run's probabilities."""
         rules = self.scored.rules
         stride = recording.ledger.stride
         view = late_view(game.view) if rules.delay else game.view
         kernels = agent.ready(rules, view, game.keys)
-        publishes = (
-            self.scored.kind.name == "mixture" or self.scored.rules.wakes_experts or rules.delay
-        )
+        publishes |= self.scored.kind.needs_distribution or rules.wakes_experts or bool(rules.delay)
         choose = [*(kernels.publish if publishes else ()), *kernels.choose]
         learn = list(kernels.learn)
         if self.scored.rules.wakes_experts:

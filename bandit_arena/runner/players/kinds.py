@@ -38,10 +38,8 @@ def player_for(label: str, agent: Any, scored: ScoredGame) -> Player:
     if not is_reference(agent):
         return PythonPlayer(label, agent, scored)
     rules = agent.check_game(scored.rules)
-    if scored.kind.name == "mixture" and not agent.kernels(rules, agent.lone_view(rules)).publish:
-        raise ValueError(
-            f"Mixture regret needs a distribution, and {label} has none. Use kind='realised'."
-        )
+    if scored.kind.needs_distribution and not agent.kernels(rules, agent.lone_view(rules)).publish:
+        raise scored.kind.lacking(f"a distribution, and {label} has none")
     # Kernels read the game's own arrays, in which they expect just their own fields.
     fields = MODELS[agent.feedback_needed(rules)].revealed()
     batched = scored.plain and fields in ([], rules.model.revealed())

@@ -9,7 +9,10 @@ from typing import Any, ClassVar
 import cloudpickle
 
 from bandit_agents.bound import Bound
+from bandit_arena.runner.players.recording import Recording
+from bandit_arena.runner.players.seats.seat import Seat
 from bandit_arena.runner.scored_game import ScoredGame
+from bandit_envs.envs.episode import Episode
 from bandit_envs.isolation.snapshot import Snapshot
 
 
@@ -56,6 +59,11 @@ class Player:
         return True
 
     @property
+    def needs_own_batch(self) -> bool:
+        """Whether runs that sat side by side would share a random generator."""
+        return False
+
+    @property
     def uncompiled(self) -> str:
         """The plain Python of a user's that `@jit` could speed up, by name, or "" if none."""
         return ""
@@ -93,6 +101,13 @@ class Player:
 
     def digests(self) -> dict[str, str]:
         """A digest of each part of the agent, by its description."""
+        raise NotImplementedError
+
+    def seat(self, episode: Episode, recording: Recording, publishes: bool) -> Seat:
+        """Its stages in an episode of its game that somebody else drives.
+
+        If it `publishes`, choosing leaves its distribution in the view, or zeros if it has none.
+        """
         raise NotImplementedError
 
     def play(self, seeds: list[int], rounds: int, progress: Progress, replay: bool) -> list[Any]:

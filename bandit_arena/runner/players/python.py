@@ -13,13 +13,15 @@ from bandit_agents.compiled import CompiledAgent, is_reference
 from bandit_agents.jitted.agent import Jitted
 from bandit_agents.options import settings
 from bandit_arena.runner.guarding import exits_caught, isolated
+from bandit_arena.runner.players.draws import Draws
 from bandit_arena.runner.players.player import Player, Progress
 from bandit_arena.runner.players.recording import Recording
-from bandit_envs.adversaries.users.custom import Custom
+from bandit_arena.runner.players.seats.hands import seat_by_hand
+from bandit_arena.runner.players.seats.seat import Seat
+from bandit_envs.envs.episode import Episode
 from bandit_envs.feedback.base import MODELS
 from bandit_envs.inspection.fingerprint import fingerprint
-from bandit_envs.inspection.generators import states_of
-from bandit_envs.isolation.snapshot import Snapshot
+from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.translation.marking import is_jitted, keep_sources
 
 MAX_FOLLOWED_ARMS = 100  # above this, action probabilities are not kept
@@ -46,9 +48,9 @@ class PythonPlayer(Player):
         if not isinstance(self.agent, BatchAgent | CompiledAgent | Jitted):
             return self.label
         plain_adversary = not (self.scored.compiled or self.scored.adversarys_rows)
-        adversary = self.scored.spec.adversary
-        if plain_adversary and isinstance(adversary, Custom) and not is_jitted(adversary.deal):
-            return f"The adversary {adversary.name}"
+        for adversary in self.scored.customs if plain_adversary else ():
+            if not is_jitted(adversary.deal):
+                return f"The adversary {adversary.name}"
         return ""
 
     def bound(self) -> Bound | None:
@@ -79,10 +81,13 @@ class PythonPlayer(Player):
             agent, env, *_ = own.roots
             return [self.record(agent, env, seeds, rounds, progress).result(rounds, replay)]
 
+    def seat(self, episode: Episode, recording: Recording, publishes: bool) -> Seat:
+        return seat_by_hand(self.snapshot, episode, recording, publishes, self.audited_seeds)
+
     def record(
         self, agent: Any, env: Any, seeds: list[int], rounds: int, progress: Progress
     ) -> Recording:
-        env = self.scored.tracked(env, lambda: mixture_of(agent))
+        env = self.scored.tracked(env, lambda: mixture_of(agent, self.scored.kind))
         observation, _ = env.reset(seed=seeds[0])
         reset_apart(agent, env, seeds[0])
         episode, ledger = env.books()
@@ -122,33 +127,15 @@ def rounds_of(agent: Agent, env: Any, observation: Any) -> Iterator[float]:
         yield reward
 
 
-class Draws:
-    """Notes where an agent's random generators stand, to tell later which of them it has used."""
-
-    def __init__(self, agent: Agent) -> None:
-        held = Snapshot([agent])
-        self.generators = held.generators
-        self.states = states_of(self.generators)
-        self.inner = [
-            one for one in held.objects if isinstance(one, CompiledAgent) and one is not agent
-        ]
-
-    def first_states(self) -> list[str]:
-        pairs = zip(self.states, states_of(self.generators), strict=True)
-        # An inner agent's random numbers come from its seed, and from no generator.
-        seeds = [str(inner._episode_keys) for inner in self.inner if inner.has_drawn()]
-        return [first for first, last in pairs if first != last] + seeds
-
-
-def mixture_of(agent: Agent) -> Any:
+def mixture_of(agent: Agent, kind: RegretKind) -> Any:
     probabilities = lone_probabilities(agent)
     if probabilities is None:
-        raise no_mixture(agent)
+        raise no_mixture(agent, kind)
     return probabilities
 
 
-def no_mixture(agent: Agent) -> ValueError:
-    return ValueError(f"Mixture regret needs {agent}.probabilities. Use kind='realised'.")
+def no_mixture(agent: Agent, kind: RegretKind) -> ValueError:
+    return kind.lacking(f"{agent}.probabilities")
 
 
 def check_length(played: int, rounds: int) -> None:

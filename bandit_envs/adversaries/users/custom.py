@@ -23,6 +23,7 @@ from bandit_envs.inspection.options import (
     with_brackets,
 )
 from bandit_envs.isolation.freezing import is_code
+from bandit_envs.isolation.rows import rows_for
 from bandit_envs.rules import Rules
 from bandit_envs.translation.marking import is_jitted, keep_sources
 
@@ -126,6 +127,9 @@ class Custom(Adversary):
     @property
     def batched(self) -> bool:
         return isinstance(self.holder, BatchAdversary)
+
+    def batch_rows(self, rules: Rules) -> int:
+        return rows_for(self.holder, rules.size) if self.batched else 0
 
     def object_options(self) -> dict[str, Any]:
         return {} if self.holder is None else stored_arguments(self.holder)

@@ -9,7 +9,6 @@ import numpy as np
 
 from bandit_envs.arrays import Floats, Keys, as_numpy
 from bandit_envs.engine.batch_generator import BatchGenerator
-from bandit_envs.rules import Rules
 
 
 class Prediction(NamedTuple):
@@ -24,11 +23,11 @@ def is_module(model: Any) -> bool:
 
 
 class FunctionPolicy:
-    """Calls `function` on a batch with one row for each key."""
+    """Calls `function` on a batch with one row for each key. With no arms, actions are vectors."""
 
-    def __init__(self, function: Any, rules: Rules, keys: Keys, deterministic: bool) -> None:
+    def __init__(self, function: Any, n_arms: int, keys: Keys, deterministic: bool) -> None:
         self.function = function
-        self.rules = rules
+        self.n_arms = n_arms
         self.rng = BatchGenerator(keys)
         self.deterministic = deterministic
 
@@ -62,7 +61,7 @@ class FunctionPolicy:
                 f"The policy must return one array, but returned a {type(output).__name__}. "
                 "Wrap it in a function or a module that gives just the actions or probabilities."
             )
-        if self.rules.n_points:
+        if not self.n_arms:
             return Prediction(values.reshape(len(values), -1) if values.ndim == 3 else values)
         if values.shape == (self.rng.runs,) and values.dtype.kind in "iu":
             return Prediction(values)
@@ -79,7 +78,7 @@ class FunctionPolicy:
         return torch.as_tensor(observations).to(like)
 
     def probabilities(self, values: Any, tolerance: float) -> Any:
-        shape = self.rng.runs, self.rules.size
+        shape = self.rng.runs, self.n_arms
         if values.shape != shape:
             raise ValueError(
                 f"The policy must return integer arms of shape {shape[:1]}, or probabilities of "
@@ -97,8 +96,8 @@ class FunctionPolicy:
 
     def drawn_from(self, probabilities: Floats) -> Prediction:
         if not self.deterministic:
-            arms = self.rng.choice(self.rules.size, p=probabilities)
+            arms = self.rng.choice(self.n_arms, p=probabilities)
             return Prediction(arms, None, probabilities)
         arms = probabilities.argmax(1)
-        certain = np.arange(self.rules.size) == arms[:, None]
+        certain = np.arange(self.n_arms) == arms[:, None]
         return Prediction(arms, None, certain.astype(float))

@@ -1,6 +1,7 @@
 """Opens the files that Stable-Baselines3 saves. They hold pickles, which can run any code."""
 
 import importlib
+import io
 import json
 import pickle
 import zipfile
@@ -41,6 +42,15 @@ def load_model(path: str | Path) -> Any:
         kind = getattr(importlib.import_module(package), algorithm)
     with global_generators_kept():  # SB3 sets them all to the training seed
         return kind.load(path, device="cpu")
+
+
+def reloaded(model: Any) -> Any:
+    """A copy with no env and no data. A policy that has been trained refuses a deep copy."""
+    file = io.BytesIO()
+    model.save(file)
+    file.seek(0)
+    with global_generators_kept():
+        return type(model).load(file, device=model.device)
 
 
 def algorithm_of(data: dict[str, Any]) -> str | None:

@@ -1,43 +1,38 @@
 """Plays a trained model, with one forward pass for a whole batch of seeds."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from bandit_arena.runner.guarding import isolated, players_key
-from bandit_arena.runner.players.models.function import FunctionPolicy, Prediction
+from bandit_arena.runner.players.models.predictor import MODEL_RUNS, Predictor
+from bandit_arena.runner.players.models.seated import ModelSeat, NativeSight, place
 from bandit_arena.runner.players.models.trained import Trained
 from bandit_arena.runner.players.player import Player, Progress
 from bandit_arena.runner.players.python import check_length
 from bandit_arena.runner.players.recording import Recording
+from bandit_arena.runner.players.seats.seat import Seat
 from bandit_arena.runner.scored_game import ScoredGame
 from bandit_envs.core import PlayerView
-from bandit_envs.engine import Stream, seed_keys, stream
+from bandit_envs.engine import seed_keys
 from bandit_envs.envs.episode import Episode
 from bandit_envs.envs.single import game_of
 from bandit_envs.inspection.fingerprint import fingerprint
 from bandit_envs.inspection.generators import states_of
 from bandit_envs.isolation.isolated import Isolated
 from bandit_envs.isolation.snapshot import Snapshot
-from bandit_envs.rules import Rules
 from bandit_envs.wrappers.regret import open_ledger
 from bandit_envs.wrappers.statistics import VECTOR_TWINS
-
-# Every batch is filled up to this many rows, since a network's last digits depend on its shape.
-MODEL_RUNS = 128
-
-Predict = Callable[[int, Any, Any, Any], Prediction]
 
 
 class ModelPlayer(Player):
     shares_rows = True
 
     def unchanging(self) -> list[Any]:
-        """An SB3 model holds its envs and buffers, which are dear to copy."""
-        model = [self.agent.model] if self.agent.is_sb3 else []
-        return [*super().unchanging(), self.agent.normalize, *model]
+        return [*super().unchanging(), *self.agent.unchanging()]
 
     def can_travel(self) -> bool:
         return False  # PyTorch has threads of its own
@@ -47,6 +42,18 @@ class ModelPlayer(Player):
 
     def replayed_rounds(self, n_seeds: int) -> int:
         return 2**10  # one seed costs as much as a batch
+
+    @property
+    def is_native(self) -> bool:
+        """Whether what it sees can be worked out for a whole batch, with no Gymnasium wrapper."""
+        return self.scored.plain and self.agent.wrapper in (None, *VECTOR_TWINS)
+
+    @functools.cached_property
+    def needs_own_batch(self) -> bool:
+        return not self.record([0, 1], MODEL_RUNS, 1, Progress())
+
+    def seat(self, episode: Episode, recording: Recording, publishes: bool) -> Seat:
+        return ModelSeat(self.snapshot, episode, recording.seeds, self.is_native).seat()
 
     def digests(self) -> dict[str, str]:
         return {"the model": fingerprint(self.agent.identity())}
@@ -70,34 +77,25 @@ class ModelPlayer(Player):
 
         After each round, `watch` is given its number, the first run's view and the distributions.
         """
-        padded = np.arange(rows) % len(seeds)
-        with (
-            isolated(self.snapshot, seeds[0]) as own,
-            predictor(own.roots[0], self.scored.rules, seeds, padded) as predict,
-        ):
+        with isolated(self.snapshot, seeds[0]) as own, contextlib.ExitStack() as stack:
             trained, env = own.roots[:2]
+            predictor = Predictor.in_game(trained, self.scored.rules, seed_keys(seeds), rows)
+            stack.enter_context(predictor.installed())
             self.scored.pad_adversary(env)
             untouched = states_of(own.generators)
-            native = self.scored.plain and (
-                trained.wrapper is None or trained.wrapper in VECTOR_TWINS
-            )
             games: NativeGames | WrappedGames
-            if native:
+            if self.is_native:
                 games = NativeGames(trained, env, self.scored, seeds)
             else:
                 games = WrappedGames(self.snapshot, self.scored, seeds)
-            state = None
             for t in range(rounds):
                 progress.reach(t)
-                observations = games.observations[padded]
-                if trained.normalize is not None:
-                    observations = trained.normalize.normalize_obs(observations)
-                actions, state, mixtures = predict(t, observations, state, np.full(rows, t == 0))
-                if self.scored.kind.name == "mixture":
+                actions, mixtures = predictor.predict(t, games.observations)
+                if self.scored.kind.needs_distribution:
                     if mixtures is None:
-                        raise trained.no_mixture()
-                    games.offer(mixtures[: len(seeds)])
-                games.step(np.asarray(actions)[: len(seeds)])
+                        raise trained.no_mixture(self.scored.kind)
+                    games.offer(mixtures)
+                games.step(actions)
                 if watch is not None:
                     watch(t, games.recordings(t + 1)[0].ledger.game.view, mixtures)
                 if rows > 1 and t in (0, rounds - 1) and states_of(own.generators) != untouched:
@@ -105,54 +103,21 @@ class ModelPlayer(Player):
             return games.recordings(rounds)
 
 
-@contextlib.contextmanager
-def predictor(trained: Trained, rules: Rules, seeds: list[int], padded: Any) -> Iterator[Predict]:
-    keys = stream(seed_keys(seeds), Stream.AGENT)[padded]
-    if trained.is_function:
-        policy = FunctionPolicy(trained.model, rules, keys, trained.deterministic)
-        with policy.installed():
-            yield policy.predict
-    elif trained.is_sb3:
-        from bandit_arena.runner.players.models.sampling import Sampler  # it imports PyTorch
-
-        sampler = Sampler(trained.model, keys, trained.deterministic)
-        with sampler.installed():
-            yield lambda *given: Prediction(*sampler.predict(*given))
-    else:
-        yield lambda t, observations, state, starts: Prediction(
-            *trained.model.predict(
-                observations, state=state, episode_start=starts, deterministic=trained.deterministic
-            )
-        )
-
-
 class NativeGames:
     def __init__(self, trained: Trained, env: Any, scored: ScoredGame, seeds: list[int]) -> None:
         self.episode = Episode(game_of(env).game_spec, seed_keys(seeds))
         ledger = open_ledger(self.episode, scored.kind)
         self.recording = Recording.attached(seeds, self.episode, ledger)
-        self.memory = None
-        if trained.wrapper is not None:
-            sums_type = VECTOR_TWINS[trained.wrapper].sums_type
-            self.memory = sums_type(scored.rules, len(seeds), env.observation_space)
-        self.look()
-
-    def look(self) -> None:
-        screen = self.episode.observed.values
-        self.observations = self.memory.see(screen) if self.memory else screen
+        self.sight = NativeSight(trained.wrapper, self.episode)
+        self.observations = self.sight.look()
 
     def offer(self, mixtures: Any) -> None:
         self.recording.ledger.mixture.probabilities[:] = mixtures.T
 
     def step(self, actions: Any) -> None:
-        shape = self.episode.actions.shape
-        if actions.shape != shape:
-            raise ValueError(
-                f"The actions must have shape {shape}, but have shape {actions.shape}."
-            )
-        self.episode.actions[:] = self.episode.game.spec.actions.checked_batch(actions)
+        place(actions, self.episode)
         self.episode.advance()
-        self.look()
+        self.observations = self.sight.look()
 
     def recordings(self, rounds: int) -> list[Recording]:
         return [self.recording]

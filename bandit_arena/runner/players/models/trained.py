@@ -1,5 +1,6 @@
 """A trained model, with all that is needed to show it the game as it saw it in training."""
 
+import copy
 import dataclasses
 import functools
 import inspect
@@ -9,12 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Discrete
 
 from bandit_arena.runner.guarding import isolated
 from bandit_arena.runner.players.models.function import is_module
-from bandit_arena.runner.players.models.loading import load_model, load_normaliser
+from bandit_arena.runner.players.models.loading import load_model, load_normaliser, reloaded
 from bandit_arena.runner.scored_game import ScoredGame
 from bandit_envs.isolation.snapshot import Snapshot
+from bandit_envs.regret.kinds import RegretKind
+from bandit_envs.wrappers.probabilities import MARK
 from bandit_envs.wrappers.statistics import ArmStatistics, PointStatistics
 
 
@@ -37,6 +41,7 @@ class Trained:
     wrapper: Callable[[Any], Any] | None = None
     deterministic: bool = False
     normalize: Any = None
+    _draws_arms: bool = False  # whether the arena draws arms from the vectors that it gives
 
     def __post_init__(self) -> None:
         if isinstance(self.model, type) or not (self.is_function or hasattr(self.model, "predict")):
@@ -73,27 +78,61 @@ class Trained:
         parameters = inspect.signature(predict).parameters if callable(predict) else {}
         return callable(self.model) and "episode_start" not in parameters
 
-    def no_mixture(self) -> ValueError:
-        return ValueError(f"Mixture regret needs a distribution, and {self} gives only actions.")
+    @property
+    def gives_vectors(self) -> bool:
+        """Whether it was trained under `ProbabilityActions`."""
+        return hasattr(getattr(self.model, "action_space", None), MARK)
+
+    def unchanging(self) -> list[Any]:
+        """What runs can share. An SB3 model holds its envs and buffers, which are dear to copy."""
+        return [self.normalize, self.model] if self.is_sb3 else [self.normalize]
+
+    def frozen(self) -> "Trained":
+        """The same with a copy of the model, which further training leaves alone."""
+        self.check_normaliser()
+        model = self.model
+        if self.is_sb3:
+            model = reloaded(model)
+        elif is_module(model):
+            model = copy.deepcopy(model)
+        normaliser = copy.deepcopy(self.normalize)
+        return dataclasses.replace(self, model=model, normalize=normaliser)
+
+    def no_mixture(self, kind: RegretKind) -> ValueError:
+        return kind.lacking(f"a distribution, and {self} gives only actions")
 
     def fitted(self, scored: ScoredGame) -> "Trained":
         """This entry with its wrapper settled, or an error if the model does not fit the game."""
-        if scored.kind.name == "mixture" and (not self.is_function or scored.rules.n_chosen):
-            raise self.no_mixture()
         self.check_normaliser()
-        return dataclasses.replace(self, wrapper=self.wrapper_for(scored))
+        wrapper, actions = self.fit_to(scored)
+        draws_arms = self.gives_vectors and isinstance(actions, Discrete)
+        offers = draws_arms or (self.is_function and not scored.rules.n_chosen)
+        if scored.kind.needs_distribution and not offers:
+            raise self.no_mixture(scored.kind)
+        return dataclasses.replace(self, wrapper=wrapper, _draws_arms=draws_arms)
 
-    def wrapper_for(self, scored: ScoredGame) -> Callable[[Any], Any] | None:
-        actions = scored.env.action_space
-        if getattr(self.model, "action_space", actions) != actions:
-            raise ValueError(
-                f"{self} plays {self.model.action_space}, but the game takes {actions}."
+    def check_actions(self, actions: Any) -> None:
+        own = getattr(self.model, "action_space", actions)
+        if self.gives_vectors:
+            fitting = actions == Discrete(own.shape[0]) or (
+                hasattr(actions, MARK) and actions == own
             )
+        else:
+            fitting = own == actions
+        if not fitting:
+            what = f"probabilities of {own.shape[0]} arms" if self.gives_vectors else own
+            raise ValueError(f"{self} plays {what}, but the game takes {actions}.")
+
+    def fit_to(self, scored: ScoredGame) -> tuple[Callable[[Any], Any] | None, Any]:
+        """The wrapper under which the model fits the game, and the action space there."""
         history = PointStatistics if scored.rules.convex else ArmStatistics
         candidates = [self.wrapper] if self.wrapper else [None, history] if scored.plain else [None]
         with isolated(Snapshot([scored.env, candidates], scored.unchanging()), seed=0) as own:
             env, wrappers = own.roots
-            spaces = [(wrap(env) if wrap else env).observation_space for wrap in wrappers]
+            wrapped = [wrap(env) if wrap else env for wrap in wrappers]
+        actions = wrapped[0].action_space
+        self.check_actions(actions)
+        spaces = [one.observation_space for one in wrapped]
         wanted = getattr(self.model, "observation_space", None)
         fitting = [i for i, space in enumerate(spaces) if wanted is None or fits(space, wanted)]
         if not fitting:
@@ -104,7 +143,7 @@ class Trained:
             )
         # On experts both layouts have one length, and only their bounds tell them apart.
         exact = [i for i in fitting if wanted is None or spaces[i] == wanted]
-        return candidates[(exact or fitting)[0]]
+        return candidates[(exact or fitting)[0]], actions
 
     def check_normaliser(self) -> None:
         if not self.is_sb3 or not saw_normalised_observations(self.model):

@@ -1,0 +1,1 @@
+"""`self_play`: two agents in a matrix game."""
