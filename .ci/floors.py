@@ -1,4 +1,4 @@
-"""Prints a pin for each run-time dependency and the sb3 extra, at the lowest version declared."""
+"""Prints a pin for each run-time dependency and those of sb3 and games, at its floor."""
 
 import tomllib
 from pathlib import Path
@@ -16,5 +16,5 @@ def pin(requirement: Requirement) -> str:
 project = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text())["project"]
 extras = project["optional-dependencies"]
 torch = [line for line in extras["test"] if Requirement(line).name == "torch"]  # SB3 needs it
-for line in project["dependencies"] + extras["sb3"] + torch:
+for line in project["dependencies"] + extras["sb3"] + extras["games"] + torch:
     print(pin(Requirement(line)))

@@ -12,6 +12,7 @@ from bandit_envs.adversaries.users.custom import Custom
 from bandit_envs.core import Arms, Points, Subsets
 from bandit_envs.feedback.base import MODELS
 from bandit_envs.registry import GAMES, GameType
+from bandit_envs.repeated import named
 
 
 def call(name: str, kind: Any) -> str:
@@ -31,6 +32,12 @@ def described_game(game: GameType) -> tuple[str, str]:
     return f"{game.id}({keywords})", "\n".join(lines)
 
 
+def described_matrices(name: str, game: named.Named) -> tuple[str, str]:
+    divisor = f" / {game.scale}" if game.scale > 1 else ""
+    lines = [f"{game.about}\n", f"Actions: {', '.join(game.actions)}", f"A = {game.row}{divisor}"]
+    return name, "\n".join([*lines, f"B = {game.column}{divisor}" if game.column else "B = 1 - A"])
+
+
 def sections() -> dict[str, list[tuple[str, str]]]:
     """(how to call it, its docstring without the example) for everything, by heading."""
     own = [*DATA.values(), Custom, Mixture]
@@ -44,13 +51,16 @@ def sections() -> dict[str, list[tuple[str, str]]]:
         "Your own data or code": {call(kind.__name__, kind): kind for kind in own},
         "Agents": {call(name, kind): kind for name, kind in NAMED_AGENTS.items()},
     }
-    return {"Games": list(map(described_game, GAMES.values()))} | {
+    described = {
         heading: [
             (name, inspect.cleandoc(kind.__doc__).partition("\n\nExample:")[0])
             for name, kind in group.items()
         ]
         for heading, group in groups.items()
     }
+    matrix_games = [described_matrices(*pair) for pair in named.GAMES.items()]
+    games = list(map(described_game, GAMES.values()))
+    return {"Games": games, **described, "Matrix games, for self-play": matrix_games}
 
 
 def as_text() -> str:

@@ -207,6 +207,59 @@ def worst_case(
 
 
 @app.command()
+def self_play(
+    game: Annotated[
+        str,
+        typer.Argument(
+            help="A name such as rock-paper-scissors (see `list`), or a file with the row "
+            "player's losses: a row for each of its actions, and a column for each of the other's."
+        ),
+    ],
+    row: Annotated[
+        str | None, o.option(f"The row player: {o.AGENT_FORMS}.", "--row", "--agent", "-a")
+    ] = None,
+    column: Annotated[str | None, o.option("The column player. By default, the same.")] = None,
+    feedback: Annotated[
+        str | None, o.option("expected, full or bandit. By default bandit, if both can use it.")
+    ] = None,
+    horizon: Annotated[int, o.option("The number of rounds.")] = 1000,
+    seeds: o.Seeds = 100,
+    column_matrix: Annotated[
+        Path | None,
+        o.option("If the game is not zero-sum: the other's file, laid out alike.", panel=o.DATA),
+    ] = None,
+    values: Annotated[
+        str, o.option("What the cells hold: losses, or rewards (payoffs).", panel=o.DATA)
+    ] = "losses",
+    read: Annotated[
+        list[str] | None,
+        o.option("Any other option, such as header=false.", metavar="NAME=VALUE", panel=o.DATA),
+    ] = None,
+    out: Annotated[Path | None, o.option("A new folder for the report.", panel=o.WORK)] = None,
+    workers: o.Workers = None,
+) -> None:
+    """Play two agents against each other in a matrix game. By default, EXP3 or OptimisticEG."""
+    from bandit_arena.cli import data, output, parsing
+    from bandit_arena.experiments.repeated import self_play as playing
+    from bandit_arena.output.writing import check_empty, check_writable
+
+    matrices = data.read_game(game, column_matrix, values, read or [])
+    row = row or ("EXP3" if feedback == "bandit" else "OptimisticEG")
+    agents = map(parsing.parse_agent, (row, column or row))
+    settings: dict[str, Any] = {"horizon": horizon, "seeds": seeds, "feedback": feedback}
+    with output.folder_for("self-play", out, resumes=False) as folder:
+        check_empty(folder)
+        check_writable(folder)
+        played = playing.self_play(
+            next(agents), next(agents), matrices, workers=workers, **settings
+        )
+        page = played.report(folder, output.command_line())
+    output.say(
+        f"{matrices.account}{played}\n\nOpen {page}. The figure and the tables are beside it."
+    )
+
+
+@app.command()
 def check(
     agent: o.OneAgent,
     id: Annotated[str | None, o.option("The game. By default, the agent's own.")] = None,
@@ -234,7 +287,7 @@ def list_everything(
         bool, o.option("Print the full catalogue, as Markdown.", "--markdown")
     ] = False,
 ) -> None:
-    """Show the ids, adversaries and agents, with their parameters."""
+    """Show the ids, adversaries, agents and matrix games, with their parameters."""
     from bandit_arena import catalogue
 
     typer.echo(catalogue.as_markdown() if markdown else catalogue.as_text(), nl=False)

@@ -1,7 +1,10 @@
 """`--data`: reads the file, and picks the game that suits it."""
 
+import contextlib
 import re
 import shlex
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from bandit_agents import AdaGrad, MLPoly, OnlineNewtonStep, TrackingMLPoly
@@ -14,6 +17,7 @@ from bandit_envs.adversaries.recorded.base import Recorded
 from bandit_envs.adversaries.recorded.portfolio import UNCHANGED
 from bandit_envs.core import Points
 from bandit_envs.registry import GAMES
+from bandit_envs.repeated.matrices import MatrixGame
 
 ON_ARMS = ["AdversarialBandit-v0", "ExpertAdvice-v0"]
 CONVEX = ["OnlineConvex-v0", "ConvexBandit-v0", "TwoPointConvexBandit-v0"]
@@ -33,12 +37,26 @@ def read_data(given: dict[str, Any], id: str | None, agents: list[Any]) -> Recor
     if (kind in ("forecasts", "supervised")) != (outcome is not None):
         raise ValueError("--outcome COLUMN goes with forecasts and supervised data, which need it.")
     column = [int(outcome) if re.fullmatch(r"-?\d+", outcome) else outcome] if outcome else []
-    try:
+    with options_explained():
         if kind == "advice" and "advice" not in options:
             raise ValueError("Name the file of advice, with advice='advice.csv'.")
         data: Recorded = DATA[kind or "table"].read(given["data"], *column, **options)
         if kind is None and market.are_relatives(data.rows):
             return DATA["portfolio"].read(given["data"], **options)
+    return data
+
+
+def read_game(game: str, other: Path | None, values: str, settings: list[str]) -> MatrixGame:
+    options = dict(map(parse_setting, settings))
+    with options_explained():
+        return MatrixGame(game if other is None else (game, other), values=values, **options)
+
+
+@contextlib.contextmanager
+def options_explained() -> Iterator[None]:
+    """Say how to type an option that an error offers."""
+    try:
+        yield
     except ValueError as error:
         if option := re.search(r"\w+=(\w*\([^)]*\)|\[[^\]]*\]|'[^']*'|\w+)", str(error)):
             example = (
@@ -46,7 +64,6 @@ def read_data(given: dict[str, Any], id: str | None, agents: list[Any]) -> Recor
             )
             error.add_note(f"Here such an option is --read NAME=VALUE, as in --read {example}")
         raise
-    return data
 
 
 def stated_kind(outcome: str | None, values: Any, id: str | None, agents: list[Any]) -> str | None:

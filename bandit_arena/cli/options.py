@@ -26,7 +26,8 @@ Agents = Annotated[
 Adversary = Annotated[
     str | None,
     option(
-        "A name such as gap or 'gap(gap=0.2)', JSON, a .json file, or 'file.py:name(gap=0.2)'.",
+        "A name such as gap or 'gap(gap=0.2)', JSON, a .json file, 'file.py:name(gap=0.2)', "
+        "or the .zip of a model trained in AdversaryEnv.",
         panel=GAME,
     ),
 ]

@@ -18,6 +18,7 @@ import gymnasium
 from bandit_agents import NAMED_AGENTS
 from bandit_agents.agent import Agent
 from bandit_arena.experiments.compare import own_label
+from bandit_arena.experiments.opposing.trained import as_adversary
 from bandit_arena.runner.blame import described, users_line
 from bandit_arena.runner.guarding import exits_caught
 from bandit_arena.runner.players.models.trained import Trained
@@ -165,9 +166,11 @@ def parse_spec(text: str | None) -> Any:
             return json.loads(Path(text).read_bytes() if text.endswith(".json") else text)
         except json.JSONDecodeError as error:
             raise ValueError(f"Cannot read {text} as JSON: {error}.") from error
-    if os.path.isfile(text) and Path(text).suffix:  # noqa: PTH113
+    if os.path.isfile(text) and Path(text).suffix not in ("", ".zip"):  # noqa: PTH113
         raise ValueError(f"{text} is a file. To play its data, pass it as --data.")
     name, options = parse_call(text)
+    if name.endswith(".zip"):
+        return checks.construct(as_adversary, {"model": name, **options})
     return users_spec(name, options) if ":" in name else {"name": name, **options}
 
 

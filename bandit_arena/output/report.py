@@ -80,13 +80,9 @@ def write_report(
     first = next(iter(sections.values()))
     if replays:
         parts[0]["figures"] = [*write_replays(folder, first, replays), *drawn[0]]
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("bandit_arena", "output"), autoescape=True
-    )
-    environment.globals.update(
-        cells=tables.cells, numeric=tables.numeric, tidy=tables.without_blanks
-    )
-    page = environment.get_template("report.html.jinja").render(
+    return write_page(
+        folder,
+        "report.html.jinja",
         title=title,
         overview=overview or {},
         headline=top,
@@ -94,6 +90,16 @@ def write_report(
         first=first,
         seeds=spelt_seeds(first.seeds),
     )
+
+
+def write_page(folder: Path, template: str, **contents: Any) -> Path:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("bandit_arena", "output"), autoescape=True
+    )
+    environment.globals.update(
+        cells=tables.cells, numeric=tables.numeric, tidy=tables.without_blanks
+    )
+    page = environment.get_template(template).render(contents)
     write_atomically(folder / "report.html", inert(page, keep="\n").encode())
     return folder / "report.html"
 

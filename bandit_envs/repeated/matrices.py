@@ -9,14 +9,10 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.arrays import Floats
-from bandit_envs.data.loading import is_path, load
-from bandit_envs.data.numbers import Numbers
 from bandit_envs.data.reading import Request
 from bandit_envs.repeated.named import GAMES
+from bandit_envs.repeated.reading import SEATS, account_of, agreed_labels, parts_of, read_matrix
 from bandit_envs.text import inert
-
-SEATS = ("row", "column")
-MAX_ENTRIES = 10**6
 
 
 class MatrixGame:
@@ -33,6 +29,7 @@ class MatrixGame:
 
     Attributes:
         losses, loss_bounds, labels: For "row" and for "column". Both matrices are indexed [i, j].
+        account: For a file, what was read and what was left out.
 
     Example:
         >>> game = MatrixGame([[2, -1], [-1, 1]])
@@ -54,6 +51,7 @@ class MatrixGame:
                 raise ValueError(f"{losses} is built in, as losses. It has nothing to read.")
             matrices = [np.divide(one, named.scale) for one in (named.row, named.column) if one]
             self.name = losses
+            self.account = ""
             self.labels = dict.fromkeys(SEATS, named.actions)
         else:
             request = Request.of({"check": False, "sort_dates": False} | reading)
@@ -61,6 +59,7 @@ class MatrixGame:
             self.labels = agreed_labels(tables)
             matrices = [0.0 - table.values if rewards else table.values for table in tables]
             self.name = inert(" and ".join(table.source for table in tables if table.source))
+            self.account = "".join(account_of(table, values) for table in tables if table.source)
         bounds = [bounds_of(matrix, loss_bounds) for matrix in matrices]
         if len(matrices) == 1:
             matrices.append(np.clip(sum(bounds[0]) - matrices[0], *bounds[0]))
@@ -84,6 +83,11 @@ class MatrixGame:
         """Whether the two losses always have the same sum, up to rounding."""
         largest = max(np.abs(matrix).max() for matrix in self.losses.values())
         return bool(np.ptp(sum(self.losses.values())) <= 8 * math.ulp(largest))
+
+    @property
+    def rounding(self) -> float:
+        """A gap below this cannot be told from 0."""
+        return 1e-13 * max(float(np.ptp(matrix)) for matrix in self.losses.values())
 
     @property
     def value(self) -> float | None:
@@ -112,61 +116,6 @@ def is_name(losses: Any) -> bool:
     if not isinstance(losses, str):
         return False
     return losses in GAMES or not (Path(losses).suffix or Path(losses).exists())
-
-
-def parts_of(losses: Any) -> list[Any]:
-    """One matrix or two. A list of two rows is one."""
-    if isinstance(losses, list | tuple):
-        is_several = len(losses) > 0 and (is_path(losses[0]) or np.ndim(losses[0]) == 2)
-    else:
-        is_several = getattr(losses, "ndim", 2) == 3
-    if not is_several:
-        return [losses]
-    if len(losses) != 2:
-        raise ValueError(
-            f"losses must be one matrix or a pair of them, but has {len(losses)}. If each cell "
-            "holds both players' losses, pass (cells[..., 0], cells[..., 1])."
-        )
-    return list(losses)
-
-
-def read_matrix(source: Any, request: Request) -> Numbers:
-    if isinstance(source, list | tuple | np.ndarray):
-        source = checks.finite("The matrix", source)
-        if source.ndim != 2 or source.size == 0:
-            raise ValueError(
-                "The matrix needs a row for each action of the row player and a column for each "
-                f"of the other's, but has shape {source.shape}."
-            )
-    table = load(source, request)
-    checks.whole("The number of entries in the matrix", table.values.size, 1, MAX_ENTRIES)
-    table.refuse(np.isnan(table.values), "but every pair of actions needs a loss.")
-    return table
-
-
-def agreed_labels(tables: list[Numbers]) -> dict[str, tuple[str, ...]]:
-    first = tables[0]
-    second = tables[-1]
-    if first.values.shape != second.values.shape:
-        raise ValueError(
-            f"The two matrices have the shapes {first.values.shape} and {second.values.shape}. "
-            "Both need a row for each action of the row player."
-        )
-    labels = {}
-    for seat, size in zip(SEATS, first.values.shape, strict=True):
-        given = {names for table in tables if (names := labels_of(table, seat))}
-        if len(given) > 1:
-            raise ValueError(
-                f"The two matrices name their {seat}s differently. Both need a row for each action "
-                "of the row player and a column for each of the other's, in one order."
-            )
-        labels[seat] = given.pop() if given else tuple(map(str, range(size)))
-    return labels
-
-
-def labels_of(table: Numbers, seat: str) -> tuple[str, ...]:
-    names = table.names if seat == "column" else table.index
-    return () if names is None else tuple(map(str, names))
 
 
 def bounds_of(matrix: Floats, declared: Any) -> tuple[float, float]:

@@ -14,7 +14,6 @@ from bandit_envs.repeated.matrices import SEATS
 
 CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
 MEAN, LAST = COLOURS[:2]
-ROUNDING = 1e-13  # of the losses' range, below which a gap is 0
 
 
 def plot_all(played: Any, figure: Figure | None = None) -> Axes:
@@ -34,7 +33,7 @@ def plot_all(played: Any, figure: Figure | None = None) -> Axes:
 
 def plot_gap(played: Any, ax: Axes) -> Axes:
     curves = {"mean strategies": played.gap_curves, "last strategies": played.last_gap_curves}
-    floor = ROUNDING * max(np.ptp(matrix) for matrix in played.game.losses.values())
+    floor = played.game.rounding
     means = np.concatenate([curve.mean(0) for curve in curves.values()])
     handles = []
     for (label, curve), colour in zip(curves.items(), (MEAN, LAST), strict=True):

@@ -2,6 +2,8 @@
 
 import dataclasses
 import functools
+import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -113,6 +115,15 @@ class SelfPlay:
         index = pd.Index(figures.columns, name="figure")
         return pd.DataFrame({"mean": mean, "low": low, "high": high}, index)
 
+    def to_frame(self) -> pd.DataFrame:
+        """The curves in tidy form, with a row for each seed and checkpoint."""
+        curves = {"gap": self.gap_curves, "last gap": self.last_gap_curves}
+        curves |= {f"{seat}'s regret": one for seat, one in self.regret_curves.items()}
+        index = pd.MultiIndex.from_product([self.seeds, self.rounds], names=["seed", "round"])
+        return pd.DataFrame(
+            {name: one.ravel() for name, one in curves.items()}, index
+        ).reset_index()
+
     def strategy_table(self) -> pd.DataFrame:
         """A row for each action: its weight, averaged over the seeds, and in an equilibrium."""
         parts = []
@@ -140,13 +151,25 @@ class SelfPlay:
 
         return figure.plot_path(self, seat, ax)
 
+    def report(self, folder: str | os.PathLike[str], command: str = "") -> Path:
+        """Write report.html, the figure and the tables into a new or empty folder."""
+        from bandit_arena.experiments.repeated.report import write_report
+
+        return write_report(self, Path(folder), command)
+
+    def shown(self, figures: Any) -> Any:
+        """For people to read: 0 in place of what is only rounding."""
+        return figures * (abs(figures) > self.game.rounding) + 0.0
+
     def __repr__(self) -> str:
         count = len(self.seeds)
         lines = [self.title]
         if self.value is not None:
-            lines.append(f"The game's value is {self.value:.7g}, as the row player's loss.")
+            lines.append(
+                f"The game's value is {self.shown(self.value):.7g}, as the row player's loss."
+            )
         lines.append(f"Mean of {count:,} seeds, and 95% interval" if count > 1 else "One seed")
-        lines += ["", tables.to_text(self.summary().dropna(axis=1).reset_index())]
+        lines += ["", tables.to_text(self.shown(self.summary()).dropna(axis=1).reset_index())]
         if sum(self.game.shape) <= SHOWN_ACTIONS:
             lines += ["", tables.to_text(self.strategy_table().round(4))]
         return "\n".join(lines)
