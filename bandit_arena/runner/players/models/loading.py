@@ -57,8 +57,9 @@ def algorithm_of(data: dict[str, Any]) -> str | None:
     """Algorithms that share a policy are told apart by their settings."""
     policy = data["policy_class"].get("__module__", "")
     name = next((name for module, name in ALGORITHMS.items() if policy.startswith(module)), None)
-    if name == "stable_baselines3.A2C" and "clip_range" in data:
-        return "stable_baselines3.PPO"
+    if name in ("stable_baselines3.A2C", None) and "clip_range" in data:  # None for a user's policy
+        is_recurrent = "_last_lstm_states" in data
+        return "sb3_contrib.RecurrentPPO" if is_recurrent else "stable_baselines3.PPO"
     if name == "stable_baselines3.A2C" and "cg_max_steps" in data:
         return "sb3_contrib.TRPO"
     if name == "stable_baselines3.TD3" and (data["policy_delay"], data["target_noise_clip"]) == (
