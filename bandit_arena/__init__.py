@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from bandit_arena.experiments.repeated.self_play import self_play as self_play
     from bandit_arena.experiments.replay import replay as replay
     from bandit_arena.experiments.search.worst_case import find_worst_case as find_worst_case
-    from bandit_arena.experiments.suite import bench as bench
+    from bandit_arena.experiments.suite.bench import bench as bench
     from bandit_arena.experiments.sweep import sweep as sweep
     from bandit_arena.output.results import Results as Results
     from bandit_arena.runner.players.models.trained import Trained as Trained
@@ -29,7 +29,7 @@ else:
             "experiments.repeated.self_play": ["self_play"],
             "experiments.replay": ["replay"],
             "output.results": ["Results"],
-            "experiments.suite": ["bench"],
+            "experiments.suite.bench": ["bench"],
             "experiments.sweep": ["sweep"],
             "runner.players.models.trained": ["Trained"],
             "experiments.search.worst_case": ["find_worst_case"],

@@ -56,7 +56,7 @@ class SameStepVecEnv(VecEnv):
         ):
             raise ValueError(SHARED)
         self._reset_options()  # first, so that refused options are not tried again
-        observations, _ = self.env.reset(seed=self._seeds, options=options)  # type: ignore[arg-type]
+        observations, _ = self.env.reset(seed=self._seeds, options=options)
         self._reset_seeds()
         return np.asarray(observations)
 
@@ -144,7 +144,8 @@ class BanditVecEnv(SameStepVecEnv):
         if ProbabilityActions in wrappers:  # it goes first, so that regret sees its distributions
             wrappers.remove(ProbabilityActions)
             native = VectorProbabilityActions(native)
-        env = self.tracked = VectorRegretWrapper(native, kind, switches=switches)
+        self.tracked = VectorRegretWrapper(native, kind, switches=switches)
+        env: Any = self.tracked
         for one in wrappers:
             env = VECTOR_TWINS.get(one, one)(env)
         super().__init__(env, seed)

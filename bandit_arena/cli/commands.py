@@ -134,7 +134,7 @@ def bench(
     """Play the fixed suite. With no agents, every reference agent plays."""
     given = dict(locals())
     from bandit_arena.cli import output, parsing
-    from bandit_arena.experiments import suite
+    from bandit_arena.experiments.suite import bench as suite
 
     players = parsing.parse_agents(agents) if agents else None
     id = id and parsing.parse_id(id)

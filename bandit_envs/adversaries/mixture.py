@@ -9,7 +9,7 @@ import numpy as np
 
 from bandit_envs import checks
 from bandit_envs.adversaries.base import Adversary
-from bandit_envs.arrays import Ints, Keys
+from bandit_envs.arrays import Floats, Ints, Keys
 from bandit_envs.engine import Stream, stream, uniforms
 from bandit_envs.rules import Rules
 
@@ -97,7 +97,7 @@ class Mixed(Adversary):
     def drawn(self, keys: Keys) -> Ints:
         """The number of the member that each run meets."""
         partial_sums = np.cumsum(self.chances)
-        (targets,) = uniforms(stream(keys, Stream.MIXTURE), 1) * partial_sums[-1]
+        targets: Floats = uniforms(stream(keys, Stream.MIXTURE), 1)[0] * partial_sums[-1]
         return np.searchsorted(partial_sums[:-1], targets, side="right")
 
     @property

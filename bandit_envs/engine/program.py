@@ -26,7 +26,7 @@ class Stage:
     raises = False
     clock: Any = None  # an array of one int, which is then the t; the stage rests while it is -1
 
-    def __init__(self, function: Callable[..., None], *arguments: Any, every: int = 1) -> None:
+    def __init__(self, function: Callable[..., Any], *arguments: Any, every: int = 1) -> None:
         self.function = function
         self.arguments = arguments
         self.every = every

@@ -52,7 +52,7 @@ class GameSpec:
         if not isinstance(self.adversary, Mixed):
             return self
         (number,) = set(self.adversary.drawn(keys).tolist())
-        return self.members[number]
+        return self.members[int(number)]
 
     def groups(self, keys: Keys) -> list[Ints]:
         """The places of the keys whose runs can share a batch."""

@@ -22,7 +22,7 @@ with extra("games"):
 BySeat = dict[str, Any]
 
 
-class MatrixGameEnv(ParallelEnv[str, Floats, Any]):
+class MatrixGameEnv(ParallelEnv[str, Floats, Any]):  # type: ignore[misc]
     """The agents "row" and "column" act at once, and each is rewarded with minus its loss.
 
     Each observes what a game of arms would show it: its own action, its feedback and t/T. The last
@@ -45,7 +45,7 @@ class MatrixGameEnv(ParallelEnv[str, Floats, Any]):
         self.game = as_game(losses)
         self.feedback = feedback
         self.possible_agents = list(SEATS)
-        self.agents = []
+        self.agents: list[str] = []
         envs = {seat: env_for(self.game, seat, horizon, feedback).unwrapped for seat in SEATS}
         self.rules = {seat: env.rules for seat, env in envs.items()}
         self.observation_spaces = {seat: env.observation_space for seat, env in envs.items()}
@@ -57,10 +57,10 @@ class MatrixGameEnv(ParallelEnv[str, Floats, Any]):
         self._episodes: dict[str, Episode] = {}
         self._next_seeds = np.random.default_rng()
 
-    def observation_space(self, agent: str) -> gymnasium.Space[Any]:
+    def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[checks.one_of("agent", agent, SEATS)]
 
-    def action_space(self, agent: str) -> gymnasium.Space[Any]:
+    def action_space(self, agent: str) -> Any:
         return self.action_spaces[checks.one_of("agent", agent, SEATS)]
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[BySeat, BySeat]:
@@ -100,7 +100,7 @@ class MatrixGameEnv(ParallelEnv[str, Floats, Any]):
         for episode in self._episodes.values():
             episode.advance()
         rewards = {seat: 0.0 - episode.losses.item() for seat, episode in self._episodes.items()}
-        infos = {seat: self._figures(seat) if first.over else {} for seat in SEATS}
+        infos: BySeat = {seat: self._figures(seat) if first.over else {} for seat in SEATS}
         self.agents = [] if first.over else self.agents
         ends = dict.fromkeys(SEATS, first.over), dict.fromkeys(SEATS, False)
         return self._observations(), rewards, *ends, infos

@@ -59,7 +59,8 @@ def read_file(path: Any, request: Request) -> Numbers:
         table = load(path, request)
         steps = np.diff(np.asarray(table.row_names)[table.ordinals])
         if len(set(steps)) > 1 and steps.dtype.kind == "i":
-            raise table.error(f"a blank line parts the matrix after {table.row(steps.argmax())}.")
+            last = table.row(int(steps.argmax()))
+            raise table.error(f"a blank line parts the matrix after {last}.")
         if request.header is None and any(map(FRACTION.fullmatch, table.names)):
             raise table.error("the first row has a fraction. If it is a name, pass header=True.")
         if request.decimal is None and holds_pairs(path, table, request):

@@ -44,6 +44,7 @@ TABLE = np.random.default_rng(0).integers(9, size=(20, 3)) / 8
 POLICY = Trained(by_means, wrapper=ArmStatistics)
 LEARNERS = [
     *((agent, BANDIT, SIZE) for agent in (ba.EXP3(), Plain(), Jitted(), Rows(), POLICY)),
+    (ba.EpsilonGreedy(), BANDIT, SIZE),
     (ba.EG(), EXPERTS, SIZE),
     (ba.EXP3(), BANDIT, SIZE | {"delay": 3}),
     (Plain(), BANDIT, SIZE | {"delay": 3}),
@@ -82,7 +83,8 @@ def replaying(table):
 def reacting(observations):
     """An adversary that uses every number that it sees."""
     size = observations.shape[1] // (6 if observations.shape[1] == 19 else 4)
-    return np.sin(observations @ np.arange(observations.shape[1] * size).reshape(-1, size) + 1)
+    weights = np.arange(observations.shape[1] * size).reshape(-1, size)
+    return np.sin((observations[:, :, None] * weights).sum(1) + 1)  # no row's digits need BLAS
 
 
 @pytest.mark.parametrize(("learner", "id", "game"), LEARNERS, ids=str)

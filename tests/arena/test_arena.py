@@ -10,6 +10,7 @@ import pytest
 
 import bandit_agents as ba
 from bandit_arena import Results, bench, compare, find_worst_case, sweep
+from bandit_arena.experiments.homes import home_id
 from bandit_envs import RegretWrapper, Table
 from bandit_envs.adversaries import NAMED
 from helpers import BANDIT, CONVEX, GRADIENT, IDS, Fixed, Greedy, regrets
@@ -88,6 +89,24 @@ def test_the_suite_plays_every_agent_and_shows_what_is_missing():
         == standings["losses"].sum()
         == (played.differences()["better"] != "tie").sum()
     )
+
+
+@pytest.mark.parametrize(
+    ("victim", "trap", "safe"),
+    [
+        (ba.FollowTheLeader(), "ftl-trap", ba.EG()),
+        (ba.MLPoly(), "ml-poly-trap", ba.EG()),
+        (ba.UCB1(), "ucb-trap", ba.EXP3()),
+        (ba.ThompsonSampling(), "thompson-trap", ba.EXP3()),
+        (ba.EpsilonGreedy(), "greedy-trap", ba.EXP3()),
+    ],
+    ids=str,
+)
+def test_each_trap_takes_from_its_victim_more_than_a_safe_agents_bound(victim, trap, safe):
+    played = bench([victim, safe], seeds=8)
+    assert played.title.endswith("version 2")
+    table = played.results[f"{home_id(safe)} {trap}"].summary()
+    assert table["low"][str(victim)] > table["bound"][str(safe)] > table["mean"][str(safe)]
 
 
 def test_a_students_agent_plays_its_own_suite():

@@ -255,8 +255,8 @@ def test_the_plot_has_the_gap_and_a_triangle_for_each_player_of_three(losses, ho
 
 
 def test_the_command_plays_files_and_keeps_names_as_text(arena, tmp_path):
-    (tmp_path / "a.csv").write_text(",<b>L,=R\nU,3,0\nD,5,1\n")
-    (tmp_path / "b.csv").write_text(",<b>L,=R\nU,3,5\nD,0,1\n")
+    (tmp_path / "a.csv").write_text(",<b>L,@R\nU,3,0\nD,5,1\n")
+    (tmp_path / "b.csv").write_text(",<b>L,@R\nU,3,5\nD,0,1\n")
     options = ["--column-matrix", "b.csv", "--values", "rewards", "--seeds", 3, "--out", "out"]
     status, printed = arena("self-play", "a.csv", "--row", "EXP3", "--column", "EG", *options)
     payoffs = np.array([[3, 0], [5, 1]])
@@ -264,7 +264,7 @@ def test_the_command_plays_files_and_keeps_names_as_text(arena, tmp_path):
     assert (status, "general-sum" in printed) == (0, True)
     assert pd.read_csv("out/seeds.csv")["gap"].to_numpy() == pytest.approx(played.gap, abs=1e-15)
     assert "<b>" not in (tmp_path / "out" / "report.html").read_text("utf-8")
-    assert "'=R" in (tmp_path / "out" / "strategies.csv").read_text("utf-8")
+    assert "'@R" in (tmp_path / "out" / "strategies.csv").read_text("utf-8")
     assert "holds other files" in arena("self-play", "chicken", "--out", "out")[0]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from bandit_arena import catalogue
+from bandit_arena import Trained, catalogue
 from helpers import ROOT, run_python
 
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
@@ -78,6 +78,16 @@ def test_ppo_halves_its_rivals_regret_on_fresh_training_games(game, rival, tmp_p
     )
     assert ppo <= other / 2
     assert (tmp_path / f"ppo-{game}.png").exists()
+
+
+@pytest.mark.slow
+def test_the_hardening_example_runs_and_its_policy_loads(tmp_path):
+    """At full effort it takes minutes, so its figures are in the manual and not here."""
+    script = EXAMPLES / "harden_ppo.py"
+    printed = run_python(script, "--turns", 1, "--effort", 0.02, cwd=tmp_path)
+    *_, worst = map(float, re.search(r"^EXP3 +(.*)", printed, re.MULTILINE)[1].split())
+    assert 10 < worst < np.sqrt(600 * np.log(3))
+    assert Trained.load(tmp_path / "hardened.zip").model.num_timesteps > 0
 
 
 @pytest.fixture(scope="module")
@@ -160,6 +170,7 @@ def test_a_labs_check_rejects_a_typical_wrong_answer_with_a_hint(check, answer, 
     ("missing", "code", "extra"),
     [
         ("stable_baselines3", "import bandit_envs.sb3", "sb3"),
+        ("pettingzoo", "from bandit_envs.repeated import MatrixGameEnv", "games"),
         (
             "distributed",
             "import bandit_arena as a, bandit_agents as b; a.bench([b.EG()], scheduler='')",

@@ -67,7 +67,8 @@ class Bout:
         self.outlook = Outlook.of(self.rules, len(seeds))
         seat = player.seat(episode, Recording(seeds, self.ledger, traced=False), publishes=False)
         watch = self.outlook.watching(self.rules, self.game.dealt, self.game.view.action)
-        self.program = Program([*seat.choose, *seat.play, *self.ledger.stages, *seat.learn, watch])
+        # Watch before it learns, which may put another arm in the view: a late one, or its next.
+        self.program = Program([*seat.choose, *seat.play, *self.ledger.stages, watch, *seat.learn])
         self.is_broken = False
 
     @property

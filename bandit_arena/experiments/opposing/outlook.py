@@ -16,8 +16,9 @@ ARM_BLOCKS = 6
 POINT_BLOCKS = 4
 
 
-def observation_space(rules: Rules) -> spaces.Box:
-    blocks, low = (POINT_BLOCKS, -1.0) if rules.convex else (ARM_BLOCKS, 0.0)
+def observation_space(rules: Rules) -> spaces.Box[Any]:
+    blocks = POINT_BLOCKS if rules.convex else ARM_BLOCKS
+    low = -1.0 if rules.convex else 0.0
     return spaces.Box(low, 1.0, (blocks * rules.size + 1,), np.float64)
 
 
@@ -51,8 +52,8 @@ class Outlook(NamedTuple):
         observations = zeros(runs, *observation_space(rules).shape)
         if not rules.convex:
             observations[:, 3 * rules.size : 4 * rules.size] = 0.5
-        sums = (zeros(rules.size, runs) for _ in range(3))
-        return cls(observations, *sums, zeros(runs), rules.known("horizon"))  # type: ignore[call-arg]
+        played, met, totals = (zeros(rules.size, runs) for _ in range(3))
+        return cls(observations, played, met, totals, zeros(runs), rules.known("horizon"))
 
     def watching(self, rules: Rules, dealt: Losses, action: Action) -> Stage:
         if rules.domain is None:

@@ -178,7 +178,7 @@ class Side:
 
 def played(seeds: list[int], tally: Tally, row: Side, column: Side, trace: Floats) -> Played:
     sides = {"row": row, "column": column}
-    both = itertools.zip_longest(
+    both: Any = itertools.zip_longest(
         row.recording.drawn_from, column.recording.drawn_from, fillvalue=[]
     )
     return Played(

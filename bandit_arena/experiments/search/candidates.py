@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_arena.experiments.suite import games_of
+from bandit_arena.experiments.suite.games import games_of
 from bandit_envs import checks
 from bandit_envs.adversaries import SHIPPED, make_adversary
 from bandit_envs.adversaries.base import NAMED
@@ -34,8 +34,9 @@ def built_in(rules: Rules) -> list[Spec]:
         and name != "phases"
         and (rules.n_experts or name != "contexts")
     ]
-    games = games_of(GAMES[rules.id], rules.size)
-    specs += [game.adversary for game in games.values()]
+    suites = [game.adversary for game in games_of(GAMES[rules.id], rules.size).values()]
+    # The evolution covers those in phases.
+    specs += [one for one in suites if isinstance(one, str) or one["name"] != "phases"]
     if not rules.convex:
         hardest_gap = math.sqrt(rules.size / horizon)
         specs += [{"name": "gap", "gap": min(0.5, round(n * hardest_gap, 4))} for n in (1, 3)]

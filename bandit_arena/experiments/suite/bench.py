@@ -2,9 +2,8 @@
 
 import dataclasses
 import os
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ from bandit_agents.steps import Mixer
 from bandit_agents.uniform import Uniform
 from bandit_arena.experiments.compare import Agents, labelled
 from bandit_arena.experiments.homes import home_id, model_size
+from bandit_arena.experiments.suite.games import VERSION, games_of
 from bandit_arena.output import tables
 from bandit_arena.output.record import reuse_of
 from bandit_arena.output.results import Results
@@ -23,63 +23,12 @@ from bandit_arena.runner.gathering import Folder, Seeds, play_all
 from bandit_arena.runner.players.kinds import player_for
 from bandit_arena.runner.scored_game import ScoredGame, remade
 from bandit_envs import checks
-from bandit_envs.core import Points, Subsets
-from bandit_envs.feedback.base import MODELS
-from bandit_envs.registry import GAMES, GameType
+from bandit_envs.registry import GAMES
 from bandit_envs.regret.kinds import RegretKind
 
-VERSION = 1  # any change to an id's games below makes a new version
 HORIZON = 10_000
 SIZES = {"arms": 10, "subsets": 10, "points": 5}
 RANKING = "Leaderboard: by the worst game against a fixed comparator, best first"
-
-
-class SuiteGame(NamedTuple):
-    adversary: Any
-    kind: RegretKind = RegretKind()
-    keywords: Mapping[str, str] = {}
-
-
-ARM_GAMES = {
-    "stochastic": SuiteGame({"name": "gap", "gap": 0.1}),
-    "lower-bound": SuiteGame("lower-bound"),
-    "alternating": SuiteGame({"name": "alternating", "gap": 0.125}),
-    "switching": SuiteGame(
-        {"name": "switching", "gap": 0.4, "switches": 3}, RegretKind("switching", 3)
-    ),
-    "adaptive": SuiteGame("punish-last"),
-    "ftl-trap": SuiteGame("ftl-killer"),
-    "ucb-trap": SuiteGame("ucb-killer"),
-    "corruption-trap": SuiteGame({"name": "corrupted", "gap": 0.3, "budget": 500}),
-}
-SUBSET_GAMES = {
-    **{name: ARM_GAMES[name] for name in ("stochastic", "lower-bound", "alternating")},
-    "switching": SuiteGame(ARM_GAMES["switching"].adversary, RegretKind("dynamic")),
-    "coin-flips": SuiteGame("coin-flips"),
-    **{name: ARM_GAMES[name] for name in ("ftl-trap", "ucb-trap", "corruption-trap")},
-}
-ADVICE_GAMES = {  # in those of the arms, expert i advises arm i
-    "contexts": SuiteGame("contexts"),
-    "faint-contexts": SuiteGame({"name": "contexts", "gap": 0.1}),
-    "many-experts": SuiteGame({"name": "contexts", "n_experts": 50}),
-    **{name: ARM_GAMES[name] for name in ("alternating", "switching", "adaptive")},
-    **{name: ARM_GAMES[name] for name in ("ucb-trap", "corruption-trap")},
-}
-
-
-def convex_games(dim: int) -> dict[str, SuiteGame]:
-    return {
-        "stochastic": SuiteGame("quadratic"),
-        "lower-bound": SuiteGame({"name": "linear", "optimum": [0.0] * dim}),
-        "alternating": SuiteGame("flip"),
-        "switching": SuiteGame(
-            {"name": "quadratic", "optimum": "switching", "switches": 3}, RegretKind("dynamic")
-        ),
-        "adaptive": SuiteGame("chase"),
-        "kink-trap": SuiteGame("noisy"),
-        "boundary-trap": SuiteGame("rlin"),
-        "simplex": SuiteGame("linear", keywords={"domain": "simplex"}),
-    }
 
 
 @dataclasses.dataclass(eq=False, repr=False)
@@ -230,14 +179,6 @@ def bench(
             for name, scored in scored_games.items()
         },
     )
-
-
-def games_of(game: GameType, size: int) -> dict[str, SuiteGame]:
-    if game.actions == Points.name:
-        return convex_games(size)
-    if game.actions == Subsets.name:
-        return SUBSET_GAMES
-    return ADVICE_GAMES if MODELS[game.feedback].shows_advice else ARM_GAMES
 
 
 def suite(id: str, size: int, horizon: int) -> dict[str, ScoredGame]:

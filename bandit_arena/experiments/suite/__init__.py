@@ -1,0 +1,1 @@
+"""The fixed suite of games, and `bench`, which plays it."""
