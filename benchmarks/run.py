@@ -14,6 +14,7 @@ import features
 import goals
 import own_code
 import real_data
+import seats
 import startup
 import worst_cases
 
@@ -28,6 +29,9 @@ SECTIONS = {
     "scaling": features.scaling,
     "ads": ads.games,
     "service": ads.service,
+    "self-play": seats.self_playing,
+    "adversary-env": seats.adversary_env,
+    "attacks": seats.attacks,
     "reading": real_data.reading,
     "mixers": real_data.mixers,
     "tools": features.tools,

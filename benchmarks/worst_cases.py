@@ -6,7 +6,7 @@ from timing import BANDIT, EXPERTS
 from bandit_agents import AGENTS
 from bandit_arena import compare, find_worst_case
 from bandit_arena.experiments.homes import home_id
-from bandit_arena.experiments.suite import ARM_GAMES
+from bandit_arena.experiments.suite.games import ARM_GAMES
 from bandit_envs.adversaries import NAMED
 
 HORIZON, SEEDS = 10_000, range(1000)

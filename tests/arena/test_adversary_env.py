@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from gymnasium.utils.env_checker import check_env
-from stable_baselines3 import PPO, SAC
+from stable_baselines3 import DQN, PPO, SAC
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
 from stable_baselines3.common.vec_env import VecNormalize
 
@@ -257,6 +257,24 @@ def test_a_model_that_does_not_fit_the_seat_is_refused(attacker):
         gym.make(BANDIT, adversary=attacker)
     with pytest.raises(ValueError, match=r"lie in \[-1, 1\]"):
         play(ba.EXP3(), gym.make(BANDIT, adversary=as_adversary(lambda x: x[:, :3] + 2), **SIZE))
+
+
+@pytest.mark.parametrize("kind", [PPO, DQN])
+def test_an_sb3_models_distribution_is_its_strategy(kind):
+    model = small(BanditVecEnv(BANDIT, 1, **SIZE), kind)
+    first = np.zeros((1, 5))
+    if kind is PPO:
+        distribution = model.policy.get_distribution(torch.as_tensor(first)).distribution
+        expected = distribution.probs[0].detach().numpy()
+    else:
+        model.exploration_rate = 0.3
+        expected = 0.1 + 0.7 * np.eye(3)[model.predict(first, deterministic=True)[0][0]]
+    played = self_play(model, ba.BestResponse(), "rock-paper-scissors", horizon=1, seeds=1)
+    assert played.strategies["row"][0] == pytest.approx(expected, abs=1e-6)
+    game = gym.make(BANDIT, adversary=Table([[0, 0.5, 1]]))
+    assert regrets(model, game, 1, kind="mixture") == pytest.approx(
+        expected @ [0, 0.5, 1], abs=1e-6
+    )
 
 
 def test_a_model_trained_on_probabilities_is_recognised_in_every_tool(tmp_path):

@@ -232,6 +232,16 @@ def test_what_cannot_give_right_numbers_is_refused(row, column, options, message
         self_play(row, column, BIASED, **{"horizon": 50, "seeds": 4} | options)
 
 
+def test_an_agent_that_looks_inside_the_other_is_refused():
+    class Spy(ba.Agent):
+        def choose(self):
+            return (victim.probabilities @ BIASED).argmax()
+
+    victim = ba.EG()
+    with pytest.raises(ValueError, match="Spy uses the other player, EG, itself"):
+        self_play(victim, Spy(), BIASED)
+
+
 def test_results_that_cannot_fit_are_refused_before_any_play():
     with pytest.raises(ValueError, match="size of the results"):
         self_play(ba.EXP3(), ba.EXP3(), np.eye(1000), seeds=1000)

@@ -98,15 +98,8 @@ class Pair(KernelPlayer):
         with contextlib.nullcontext() if self.threaded else own_globals(seeds):
             row, column = (Side(self, seat, seeds, replay) for seat in SEATS)
             tally = Tally.of(self.game, row.strategy, column.strategy, checkpoints(rounds))
-            first, second = (column, row) if row.responds else (row, column)
             stages = [
-                *first.choose,
-                *(
-                    [second.dealing("expected", first), *second.seat.play]
-                    if second.responds
-                    else []
-                ),
-                *second.choose,
+                *choosing(row, column),
                 row.dealing(self.feedback, column),
                 column.dealing(self.feedback, row),
                 tally.stage(),
@@ -116,6 +109,7 @@ class Pair(KernelPlayer):
             self.run(Program(stages, self.threaded), len(seeds), rounds, progress)
             row.seat.finish()
             column.seat.finish()
+        # The factor keeps a change in one trace from cancelling one in the other.
         trace = row.recording.trace(rounds) + np.pi * column.recording.trace(rounds)
         return [trace if replay else played(seeds, tally, row, column, trace)]
 
@@ -174,6 +168,13 @@ class Side:
         except Exception:
             with self.blamed():  # only now, since entering it costs as much as a small stage
                 raise
+
+
+def choosing(row: Side, column: Side) -> list[Stage]:
+    """`BestResponse` goes second, and is first shown the round's expected losses."""
+    first, second = (column, row) if row.responds else (row, column)
+    showing = [second.dealing("expected", first), *second.seat.play] if second.responds else []
+    return [*first.choose, *showing, *second.choose]
 
 
 def played(seeds: list[int], tally: Tally, row: Side, column: Side, trace: Floats) -> Played:

@@ -61,6 +61,8 @@ def self_play(
     if isinstance(row, BestResponse) and isinstance(column, BestResponse):
         raise ValueError("Only one player can be BestResponse, since the other must move first.")
     players = {seat: seated(*agents[seat], game, seat, horizon, feedback) for seat in SEATS}
+    refuse_watching(players["row"], column)
+    refuse_watching(players["column"], row)
     kept = len(seeds) * (game.losses["row"].size + 4 * len(checkpoints(horizon)))
     checks.whole("The size of the results, which grows with the seeds,", kept, 1, MAX_KEPT)
 
@@ -88,6 +90,17 @@ def seated(
     except ValueError as error:
         error.add_note(f"In self-play, the {seat} player's game is {scored.title()}.")
         raise
+
+
+def refuse_watching(player: Player, other: Any) -> None:
+    """It would look at its own copy of the other agent, which never plays."""
+    held = player.snapshot.objects if player.is_users and other is not player.agent else []
+    if any(one is other for one in held):
+        raise ValueError(
+            f"{player.label} uses the other player, {other}, itself, and self_play plays only "
+            "copies. To reply to a distribution, use BestResponse or feedback='expected'; to let "
+            "it watch, play in your own loop."
+        )
 
 
 def gathered(pair: Pair, seeds: list[int], pieces: list[Any]) -> SelfPlay:

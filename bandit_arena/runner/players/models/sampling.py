@@ -13,6 +13,7 @@ import torch
 from scipy.special import ndtri
 from stable_baselines3.common import distributions
 
+from bandit_arena.runner.players.models.function import Prediction
 from bandit_envs.arrays import Floats, Keys
 from bandit_envs.engine import derive, uniform
 
@@ -28,9 +29,11 @@ class Sampler:
         self.actor = getattr(model.policy, "actor", model.policy)
         self.distribution: Any = getattr(self.actor, "action_dist", None)
         self.noise_matrices: Any = None
+        self.probabilities: Floats | None = None  # of the latest arms, if they are known
 
-    def predict(self, t: int, observations: Any, state: Any, starts: Any) -> tuple[Any, Any]:
+    def predict(self, t: int, observations: Any, state: Any, starts: Any) -> Prediction:
         self.t = t
+        self.probabilities = None
         epsilon_greedy = hasattr(self.model, "exploration_rate")
         actions, state = self.model.predict(
             observations,
@@ -38,11 +41,14 @@ class Sampler:
             episode_start=starts,
             deterministic=self.deterministic or epsilon_greedy,
         )
-        if epsilon_greedy and not self.deterministic:
+        n_arms = getattr(self.model.action_space, "n", 0)
+        if n_arms and (self.deterministic or epsilon_greedy):
+            epsilon = 0.0 if self.deterministic else self.model.exploration_rate
+            greedy = np.arange(n_arms) == actions[:, None]
+            self.probabilities = epsilon / n_arms + (1 - epsilon) * greedy
             coin, arm = self.uniforms(2).T
-            any_arm = (arm * self.model.action_space.n).astype(int)
-            actions = np.where(coin < self.model.exploration_rate, any_arm, actions)
-        return actions, state
+            actions = np.where(coin < epsilon, (arm * n_arms).astype(int), actions)
+        return Prediction(actions, state, self.probabilities)
 
     @contextlib.contextmanager
     def installed(self) -> Iterator[None]:
@@ -73,7 +79,9 @@ class Sampler:
         return torch.as_tensor(values).to(like).reshape(like.shape)
 
     def categorical(self) -> Any:
-        partial_sums = self.distribution.distribution.probs.cpu().numpy().cumsum(1, np.float64)
+        weights = self.distribution.distribution.probs.cpu().numpy().astype(np.float64)
+        partial_sums = weights.cumsum(1)
+        self.probabilities = weights / partial_sums[:, -1:]
         targets = self.uniforms(1) * partial_sums[:, -1:]
         return torch.as_tensor((partial_sums[:, :-1] <= targets).sum(1))
 

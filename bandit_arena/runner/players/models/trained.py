@@ -106,7 +106,7 @@ class Trained:
         self.check_normaliser()
         wrapper, actions = self.fit_to(scored)
         draws_arms = self.gives_vectors and isinstance(actions, Discrete)
-        offers = draws_arms or (self.is_function and not scored.rules.n_chosen)
+        offers = isinstance(actions, Discrete) and (self.is_function or self.is_sb3)
         if scored.kind.needs_distribution and not offers:
             raise self.no_mixture(scored.kind)
         return dataclasses.replace(self, wrapper=wrapper, _draws_arms=draws_arms)
