@@ -63,7 +63,7 @@ def labelled(agents: Agents) -> dict[str, Any]:
         if not isinstance(given, Agent | Trained) and not hasattr(given, "predict"):
             raise TypeError(
                 f"{given!r} is not an agent. Subclass bandit_agents.Agent, or pass a policy as "
-                "Trained(function_or_module)."
+                "Trained(function_or_module), or a saved model as Trained.load(path)."
             )
         agent = given.agent if isinstance(given, AgentPolicy) else given
         if not isinstance(agent, Agent | Trained):

@@ -33,6 +33,8 @@ def make_adversary(spec: Any, convex: bool) -> Adversary:
             mixture = checks.construct(Mixture, options)
             members = [make_adversary(one, convex) for one in mixture["adversaries"]]
             return Mixed(members, mixture["weights"])
+        if isinstance(name, str) and name.endswith(".zip"):
+            raise ValueError(f"For a trained model, pass bandit_arena.as_adversary({name!r}).")
         if not isinstance(name, str) or name not in NAMED:
             fitting = [name for name, kind in NAMED.items() if kind.plays(convex)]
             checks.one_of("adversary", name, [*fitting, *DATA, Mixture.name])

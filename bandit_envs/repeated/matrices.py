@@ -54,7 +54,7 @@ class MatrixGame:
             self.account = ""
             self.labels = dict.fromkeys(SEATS, named.actions)
         else:
-            request = Request.of({"check": False, "sort_dates": False} | reading)
+            request = Request.of({"sort_dates": False} | reading)
             tables = [read_matrix(one, request) for one in parts_of(losses)]
             self.labels = agreed_labels(tables)
             matrices = [0.0 - table.values if rewards else table.values for table in tables]

@@ -69,6 +69,8 @@ def test_the_column_player_has_the_rows_bounds_and_payoffs_are_negated():
         "A game\n\n,L,R\nU,2,-1\nD,-1,+1\n",
         "2,0;-1\n-1;1,00\n",
         pd.DataFrame(SMALL).to_csv(),
+        "# game\n2 -1\n-1 1\n",
+        "# game\n2.0e+00 -1.0e+00\n-1.0e+00 1.0e+00\n",
     ],
 )
 def test_a_file_gives_the_same_game_however_it_was_typed(text, tmp_path):
@@ -83,6 +85,11 @@ def test_a_file_gives_the_same_game_however_it_was_typed(text, tmp_path):
         (',C,D\nC,"3,3","0,5"\nD,"5,0","1,1"\n', "one number or two"),
         ("1/2,1\n0,1\n", "1/2"),
         ("1/2,1/3\n0,1\n", "fraction|1/2"),
+        (',C,D\nC,"(3,3)","(0,5)"\nD,"(5,0)","(1,1)"\n', "holds two numbers"),
+        (',C,D\nC,"(3, 3)","(0, 5)"\nD,"(5, 0)","(1, 1)"\n', "holds two numbers"),
+        (',C,D\nC,"-1,-1","-3,0"\nD,"0,-3","-2,-2"\n', "holds two numbers"),
+        ("bid,low,high\n1,5,9\n2,0,8\n3,7,1\n", "'bid' may name the rows"),
+        (",L,R,Total\nU,2,1,3\nD,1,1,2\nTotal,3,2,5\n", "may hold totals"),
         ("5,,3\n4,5,1\n", "row 1, column 1 is empty"),
         ("0,1\n2,-1\n-1,1\n", "header=True or False"),
     ],

@@ -100,6 +100,14 @@ class SelfPlay:
         players = f"{self.agents['row']} against {self.agents['column']}"
         return inert(f"{self.game}: {players}, {self.feedback} feedback, T={self.horizon:,}")
 
+    @property
+    def about_value(self) -> str:
+        if self.value is None:
+            return "The game is not zero-sum, so it has no value. A loss is minus a payoff."
+        text = f"The game's value is {self.shown(self.value):.7g}, as the row player's loss."
+        total = self.shown(sum(matrix[0, 0] for matrix in self.game.losses.values()))
+        return f"{text} The two players' losses sum to {total:.7g} in every round."
+
     def by_seed(self) -> pd.DataFrame:
         """The final figures, with a row for each seed."""
         figures = {"gap": self.gap, "last gap": self.last_gap}
@@ -163,11 +171,7 @@ class SelfPlay:
 
     def __repr__(self) -> str:
         count = len(self.seeds)
-        lines = [self.title]
-        if self.value is not None:
-            lines.append(
-                f"The game's value is {self.shown(self.value):.7g}, as the row player's loss."
-            )
+        lines = [self.title, self.about_value]
         lines.append(f"Mean of {count:,} seeds, and 95% interval" if count > 1 else "One seed")
         lines += ["", tables.to_text(self.shown(self.summary()).dropna(axis=1).reset_index())]
         if sum(self.game.shape) <= SHOWN_ACTIONS:

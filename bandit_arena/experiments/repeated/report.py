@@ -27,7 +27,6 @@ def write_report(played: Any, folder: Path, command: str) -> Path:
         "self_play.html.jinja",
         title=played.title,
         played=played,
-        value=played.value and tables.shown(played.shown(played.value), digits=7),
         figure=report.write_figure(folder / "self-play", figure),
         frames={"After the last round": summary, "Strategies": strategies.round(4)},
         command=command,

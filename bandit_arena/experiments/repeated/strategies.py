@@ -52,8 +52,8 @@ def unusable(label: str, t: int, view: PlayerView, is_watched: int, *_: Any) -> 
     if is_watched and not view.probabilities.any(0).all():
         return ValueError(
             f"BestResponse replies to a distribution, and {label} offers none. Its action cannot "
-            "stand in, since that would show the draw. Set self.probabilities in choose(): all on "
-            "one action, if the agent is deterministic."
+            "stand in, since that would show the draw. Choose another opponent, or in an agent of "
+            "your own, set self.probabilities in choose(): all on one action if it draws nothing."
         )
     run = view.probabilities[view.action.arm, np.arange(view.runs)].argmin()
     return ValueError(

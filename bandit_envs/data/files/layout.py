@@ -135,6 +135,22 @@ def is_comment(row: Row, width: int) -> bool:
     return row.opening.startswith("#") and len(uncommented(row.cells, width)) != width
 
 
+def with_remarks_whole(rows: list[Row]) -> list[Row]:
+    """Between spaces, a lone # names a column only if that counts the rows.
+
+    Otherwise it opens a comment, whose words may be as many as the columns by chance.
+    """
+    kept = []
+    for i, row in enumerate(rows):
+        below = rows[i + 1 : i + 6]
+        firsts = [one.cells[0] for one in below]
+        counts = [[str(start + n) for n in range(len(below))] for start in (0, 1)]
+        fits = row.cells[0] == "#" and bool(below) and len(row.cells) == len(below[0].cells)
+        is_remark = fits and all(map(is_number, firsts)) and firsts not in counts
+        kept.append(Row(row.line, [" ".join(row.cells)]) if is_remark else row)
+    return kept
+
+
 def uncommented(cells: list[str], width: int) -> list[str]:
     if cells[0] == "#" and len(cells) > width:
         return cells[1:]

@@ -16,7 +16,14 @@ import charset_normalizer
 from bandit_envs import checks
 from bandit_envs.data.cells import decimal_mark, is_number
 from bandit_envs.data.files.blocks import blocks_of, grid_of
-from bandit_envs.data.files.layout import HEAD_CELLS, HEAD_ROWS, Layout, Row, find_layout
+from bandit_envs.data.files.layout import (
+    HEAD_CELLS,
+    HEAD_ROWS,
+    Layout,
+    Row,
+    find_layout,
+    with_remarks_whole,
+)
 from bandit_envs.data.files.quick import Dialect, Untidy, read_quickly, typings
 from bandit_envs.data.grids.grid import Grid
 from bandit_envs.data.reading import MAX_BYTES, MAX_CELLS, Reading, check_size
@@ -35,6 +42,8 @@ def read_text(path: Path, reading: Reading) -> Grid:
         head = first_lines(lines)
         delimiter = find_delimiter(head, reading)
         rows = [row for row in rows_in(head, delimiter, reading.skip_rows + 1) if row.cells]
+        if delimiter == " ":
+            rows = with_remarks_whole(rows)
         is_quoted = all(line.startswith('"') for line in head[-3:])
         has_spare = any(line.rstrip("\n").endswith(delimiter) for line in head)
         layout = find_layout(rows, reading, (is_quoted or delimiter == " ") and not has_spare)

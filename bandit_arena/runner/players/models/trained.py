@@ -152,8 +152,9 @@ class Trained:
         if statistics is None or statistics.count < 1:  # a new VecNormalize has seen nothing
             raise ValueError(
                 f"{self} was trained under VecNormalize, whose statistics are not part of a saved "
-                "model. Save them by envs.save('stats.pkl'), and pass Trained(model, "
-                "normalize='stats.pkl'), or type \"model.zip(normalize='stats.pkl')\"."
+                "model. Save them by envs.save('stats.pkl'), and pass "
+                "normalize='stats.pkl' to Trained or as_adversary, or type "
+                "\"model.zip(normalize='stats.pkl')\"."
             )
 
     def identity(self) -> Any:
