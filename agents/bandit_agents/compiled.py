@@ -90,6 +90,11 @@ class CompiledAgent(Agent):
         """The bound in a game that the agent can play."""
         return None
 
+    @property
+    def is_retuned(self) -> bool:
+        """Whether its settings have left the ground that `theorem` covers."""
+        return False
+
     def cells(self, rules: Rules) -> int:
         """Roughly how many numbers a run works on in each round."""
         return rules.size
@@ -102,7 +107,9 @@ class CompiledAgent(Agent):
             rules = self.check_game(rules)
         except ValueError:
             return None
-        bound = None if rules.horizon is None else self.theorem(rules, rules.horizon)
+        if rules.horizon is None or self.is_retuned:
+            return None
+        bound = self.theorem(rules, rules.horizon)
         return bound if bound and bound.suits(rules, MODELS[self.feedback_needed(rules)]) else None
 
     def __post_init__(self) -> None:

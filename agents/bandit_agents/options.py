@@ -35,8 +35,8 @@ def options_given(constructor: Any, arguments: Any, keywords: Any) -> dict[str, 
     return options
 
 
-def label_of(agent: Any, without: str = "") -> str:
-    return with_brackets(type(agent).__name__, agent._options(), without)
+def label_of(agent: Any, *without: str) -> str:
+    return with_brackets(type(agent).__name__, agent._options(), *without)
 
 
 def settings(agent: Any) -> dict[str, Any]:

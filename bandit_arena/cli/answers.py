@@ -10,7 +10,7 @@ from bandit_arena.cli.game import Game
 from bandit_arena.experiments.replay import replay
 from bandit_arena.experiments.yardsticks import standings
 from bandit_arena.output import tables
-from bandit_arena.output.report import write_report
+from bandit_arena.output.report import Report
 from bandit_arena.output.results import Results
 from bandit_arena.output.tables import shown
 from bandit_envs.adversaries.recorded import account
@@ -18,7 +18,7 @@ from bandit_envs.adversaries.recorded import account
 SHOWN_FORECASTS = 5
 
 
-def answers_for(results: Results, game: Game) -> tuple[Callable[[Path], Path], str]:
+def answers_for(results: Results, game: Game) -> tuple[Callable[[Path, str], Path], str]:
     """What writes the report, and the text to print."""
     spec = game.env.unwrapped.game_spec
     labels = [label for label in results.runs if label != "Uniform"] or list(results.runs)
@@ -28,13 +28,10 @@ def answers_for(results: Results, game: Game) -> tuple[Callable[[Path], Path], s
     table = standings(results, spec, spec.adversary, replays)
     exports = {"summary": results.summary().reset_index(), "standings": table}
 
-    def report(folder: Path) -> Path:
-        overview = {"Beside the usual rivals": table}
-        return write_report(
-            folder, results.title, {"": results}, exports, overview, replays=replays
-        )
-
-    return report, "\n\n" + "\n\n".join(
+    overview = {"Beside the usual rivals": table}
+    report = Report(results.title, {"": results}, exports, results.to_latex(), overview)
+    report.replays = replays
+    return report.write, "\n\n" + "\n\n".join(
         [tables.to_text(table), "\n".join(outlook(replays))]
     ).strip()
 

@@ -24,13 +24,13 @@ def work(given: dict[str, Any]) -> dict[str, Any]:
 
 
 @app.command()
-def demo(out: o.Out = None) -> None:
+def demo(out: o.Out = None, formats: o.Formats = "") -> None:
     """Play EG, EXP3 and BGD on their games: one table, one figure."""
     from bandit_arena.cli import output
     from bandit_arena.cli.demo import run_demo
 
     with output.folder_for("demo", out) as folder:
-        run_demo(folder)
+        run_demo(folder, formats)
 
 
 @app.command()
@@ -52,27 +52,32 @@ def run(
     values: o.Values = None,
     outcome: o.Outcome = None,
     read: o.Read = None,
+    checkpoints: Annotated[
+        str | None, o.option("Where curves are kept: a count, log, or rounds such as 10,100.")
+    ] = None,
     out: o.Out = None,
+    formats: o.Formats = "",
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
 ) -> None:
     """Compare agents on one game: print the table, and write the plot, a CSV and a report."""
     given = dict(locals())
-    from bandit_arena.cli import output
+    from bandit_arena.cli import output, parsing
     from bandit_arena.cli.game import parse_game
     from bandit_arena.experiments.compare import compare
 
     game = parse_game(given)
     with output.folder_for("run", out) as folder:
-        results = compare(game.players, game.env, out=folder, **work(given))
-        report: Callable[[Path], Path] = results.report
+        kept = checkpoints and parsing.literal(checkpoints)
+        results = compare(game.players, game.env, checkpoints=kept, out=folder, **work(given))
+        report: Callable[[Path, str], Path] = results.report
         text = game.preamble + output.results_text(results, game.env.unwrapped.adversary)
         if results.data:
             from bandit_arena.cli.answers import answers_for
 
             report, answers = answers_for(results, game)
             text += answers
-        finished = output.conclude(report, [results], folder, text)
+        finished = output.conclude(report, [results], folder, text, formats)
     raise typer.Exit(0 if finished else 1)
 
 
@@ -80,10 +85,15 @@ def run(
 def sweep(
     id: o.Id = None,
     over: Annotated[
-        str,
-        o.option("horizon, n_arms, n_chosen, delay, dim, or such as eta or adversary.gap."),
-    ] = "horizon",
-    at: Annotated[str, o.option("Its values, with commas between them.")] = "1e3,1e4,1e5",
+        list[str] | None,
+        o.option(
+            "horizon (the default), n_arms, n_chosen, delay, dim, or such as eta or adversary.gap. "
+            "Repeat it, each time with --at, for a heat map."
+        ),
+    ] = None,
+    at: Annotated[
+        list[str] | None, o.option("Its values, with commas between them. By default 1e3,1e4,1e5.")
+    ] = None,
     agents: o.Agents = None,
     seeds: o.Seeds = 100,
     kind: o.Kind = "realised",
@@ -101,22 +111,22 @@ def sweep(
     outcome: o.Outcome = None,
     read: o.Read = None,
     out: o.Out = None,
+    formats: o.Formats = "",
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
 ) -> None:
-    """Vary one parameter: the log-log plot, and the exponent at which regret grows."""
+    """Vary one parameter for a log-log plot and its exponent, or several for a heat map."""
     given = dict(locals())
     from bandit_arena.cli import output, parsing
     from bandit_arena.cli.game import parse_game
-    from bandit_arena.experiments import sweep as sweeping
+    from bandit_arena.experiments.sweeps import sweep as sweeping
 
     env, players, preamble = parse_game(given)
-    points = [parsing.literal(text.strip()) for text in at.split(",")]
-    parameter = "n_arms" if over == "arms" else over
+    axes = parsing.parse_axes(over or ["horizon"], at or ["1e3,1e4,1e5"])
     with output.folder_for("sweep", out) as folder:
-        swept = sweeping.sweep(players, env, parameter, points, out=folder, **work(given))
+        swept = sweeping.sweep(players, env, axes, out=folder, **work(given))
         text = preamble + str(swept)
-        finished = output.conclude(swept.report, swept.results.values(), folder, text)
+        finished = output.conclude(swept.report, swept.results.values(), folder, text, formats)
     raise typer.Exit(0 if finished else 1)
 
 
@@ -128,6 +138,7 @@ def bench(
     size: Annotated[int | None, o.option("Another number of arms or dimensions.")] = None,
     horizon: Annotated[int, o.option("Another number of rounds.")] = 10_000,
     out: o.Out = None,
+    formats: o.Formats = "",
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
 ) -> None:
@@ -147,7 +158,7 @@ def bench(
                 output.table_text(shown, f"{game}: {table['kind'].iloc[0]}, {seeds} seeds")
             )
         text = "\n\n".join([*parts, str(played)])
-        finished = output.conclude(played.report, played.results.values(), folder, text)
+        finished = output.conclude(played.report, played.results.values(), folder, text, formats)
     raise typer.Exit(0 if finished else 1)
 
 
@@ -166,6 +177,7 @@ def worst_case(
     family: Annotated[str | None, o.option("In a convex game: linear or quadratic.")] = None,
     seed: Annotated[int, o.option("Fixes the search.")] = 0,
     out: Annotated[Path | None, o.option("A new folder for the adversary and the report.")] = None,
+    formats: o.Formats = "",
     workers: o.Workers = None,
 ) -> None:
     """Search for the adversary that hurts an agent most. By default, on 2 arms for each played."""
@@ -203,7 +215,7 @@ def worst_case(
             output.results_text(found.results, env.unwrapped.adversary),
             f"Replay it with --adversary {folder / 'adversary.json'}, or with oblivious.json.",
         ]
-        output.conclude(found.results.report, [found.results], folder, "\n\n".join(parts))
+        output.conclude(found.results.report, [found.results], folder, "\n\n".join(parts), formats)
 
 
 @app.command()
@@ -236,6 +248,7 @@ def self_play(
         o.option("Any other option, such as header=false.", metavar="NAME=VALUE", panel=o.DATA),
     ] = None,
     out: Annotated[Path | None, o.option("A new folder for the report.", panel=o.WORK)] = None,
+    formats: o.Formats = "",
     workers: o.Workers = None,
 ) -> None:
     """Play two agents against each other in a matrix game. By default, EXP3 or OptimisticEG."""
@@ -253,7 +266,7 @@ def self_play(
         played = playing.self_play(
             next(agents), next(agents), matrices, workers=workers, **settings
         )
-        page = played.report(folder, output.command_line())
+        page = played.report(folder, formats, output.command_line())
     output.say(
         f"{matrices.account}{played}\n\nOpen {page}. The figure and the tables are beside it."
     )
@@ -268,7 +281,7 @@ def check(
 ) -> None:
     """Look for the usual mistakes in an agent."""
     from bandit_arena.cli import output, parsing
-    from bandit_arena.experiments.check import check_agent
+    from bandit_arena.experiments.checking.check import check_agent
 
     report = check_agent(
         parsing.parse_agent(agent),
@@ -281,13 +294,55 @@ def check(
     raise typer.Exit(0 if report else 1)
 
 
-@app.command("list")
-def list_everything(
-    markdown: Annotated[
-        bool, o.option("Print the full catalogue, as Markdown.", "--markdown")
-    ] = False,
+@app.command()
+def grade(
+    folder: Annotated[Path, typer.Argument(help="The submissions: a .py file for each student.")],
+    agent_class: Annotated[
+        str | None, o.option("The class's name. By default, each file's only agent.")
+    ] = None,
+    id: Annotated[str, o.option("The game, and so the feedback.")] = "AdversarialBandit-v0",
+    seeds: Annotated[str, o.option("A count, a range such as 500-519, or a list.")] = "20",
+    kind: o.Kind = "realised",
+    reference: Annotated[
+        str | None, o.option("The agent to compare with. By default, the game's own.")
+    ] = None,
+    adversary: o.Adversary = None,
+    arms: o.Arms = None,
+    chosen: o.Chosen = None,
+    delay: o.Delay = None,
+    dim: o.Dim = None,
+    domain: o.Domain = None,
+    horizon: o.Horizon = None,
+    timeout: Annotated[float, o.option("Seconds for each file.", panel=o.WORK)] = 120,
+    memory: Annotated[int, o.option("MB for each file.", panel=o.WORK)] = 2000,
+    out: o.Out = None,
+    workers: o.Workers = None,
 ) -> None:
-    """Show the ids, adversaries, agents and matrix games, with their parameters."""
-    from bandit_arena import catalogue
+    """Mark a folder of agents in one table. It is no sandbox: they run with your rights."""
+    given = dict(locals())
+    from bandit_arena.cli import output, parsing
+    from bandit_arena.experiments.grading import grade as grading
 
-    typer.echo(catalogue.as_markdown() if markdown else catalogue.as_text(), nl=False)
+    env = parsing.sized_env(parsing.parse_id(id), parsing.parse_spec(adversary), given)
+    with output.folder_for("grade", out) as home:
+        marks = grading.grade(
+            folder,
+            env,
+            agent_class=agent_class,
+            seeds=parsing.parse_seeds(seeds),
+            kind=kind,
+            reference=reference and parsing.parse_agent(reference),
+            timeout=timeout,
+            memory=memory,
+            workers=workers,
+            out=home,
+        )
+    output.say(f"{marks}\n\nThe table is {home / 'marks.csv'}")
+
+
+@app.command("list")
+def list_everything() -> None:
+    """Show the ids, adversaries, agents and matrix games, with their parameters."""
+    from bandit_arena.cli.listing import listing
+
+    typer.echo(listing(), nl=False)

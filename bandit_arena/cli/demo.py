@@ -9,7 +9,10 @@ from bandit_agents.convex.bgd import BGD
 from bandit_agents.experts.eg import EG
 from bandit_agents.uniform import Uniform
 from bandit_arena.cli import output
-from bandit_arena.output import plots, report
+from bandit_arena.output import report
+from bandit_arena.output.figures.saving import write_figure
+from bandit_arena.output.figures.style import new_figure
+from bandit_arena.output.writing import checked_formats
 from bandit_arena.runner.gathering import play_all
 from bandit_arena.runner.players.kinds import player_for
 from bandit_arena.runner.scored_game import ScoredGame
@@ -18,7 +21,7 @@ from bandit_envs.regret.kinds import RegretKind
 SEEDS = 100
 
 
-def run_demo(folder: Path) -> None:
+def run_demo(folder: Path, formats: str) -> None:
     games = {"ExpertAdvice-v0": EG(), "AdversarialBandit-v0": EXP3(), "ConvexBandit-v0": BGD()}
     scored_games = {id: ScoredGame(id, RegretKind()) for id in games}
     players = [
@@ -30,15 +33,13 @@ def run_demo(folder: Path) -> None:
     table = pd.concat(
         {id: played[scored].summary() for id, scored in scored_games.items()}, names=["game"]
     ).reset_index()
-    shown = table[["game", "agent", "mean", "low", "high", "bound"]].round(1)
+    shown = table[["game", "agent", "mean", "low", "high", "bound"]]
 
-    figure = report.new_figure(13, 4)
+    figure = new_figure(13, 4)
     for ax, results in zip(figure.subplots(1, 3), played.values(), strict=True):
-        plots.plot_regret(results, ax).set_title(
-            results.title.replace(": ", "\n"), fontsize="medium"
-        )
-    report.write_figure(folder / "demo", figure)
+        results.plot(ax).set_title(results.title.replace(": ", "\n"), fontsize="medium")
+    write_figure(folder / "demo", figure, checked_formats(formats))
     report.write_table(folder / "demo", table)
-    title = f"Realised regret after 1,000 rounds: mean of {SEEDS} seeds, with its 95% interval"
+    title = f"Realised regret after 1,000 rounds: mean of {SEEDS} seeds ± half its 95% interval"
     output.say(output.table_text(shown, title))
     output.say(f"\nThe figure is {folder / 'demo.png'}")

@@ -10,6 +10,14 @@ def option(help: str, *names: str, panel: str | None = None, **more: Any) -> Any
     return typer.Option(*names, help=help, rich_help_panel=panel, **more)
 
 
+def known_formats(text: str) -> str:
+    """Refuse a mistyped one now, and not after the work."""
+    from bandit_arena.output.writing import checked_formats
+
+    checked_formats(text)
+    return text
+
+
 AGENT_FORMS = "a name such as EXP3 or 'EG(eta=0.05)', module:Class, file.py:Class, or an SB3 .zip"
 GAME = "The game"
 DATA = "Your own data"
@@ -85,4 +93,12 @@ Out = Annotated[
 Workers = Annotated[int | None, option("How many cores to use. By default, all.", panel=WORK)]
 Scheduler = Annotated[
     str | None, option("The address of a Dask scheduler to run on.", metavar="ADDRESS", panel=WORK)
+]
+Formats = Annotated[
+    str,
+    option(
+        "Further formats for the figures besides PNG, such as pdf,svg.",
+        callback=known_formats,
+        panel=WORK,
+    ),
 ]

@@ -33,11 +33,12 @@ def folder_for(name: str, out: Path | None, resumes: bool = True) -> Iterator[Pa
     try:
         yield folder
     except BaseException as error:
-        if any(folder.rglob("*.npz")) and resumes and not isinstance(error, FileExistsError):
+        has_work = any(folder.rglob("*.npz")) or any(folder.glob("marks/*.json"))
+        if has_work and resumes and not isinstance(error, FileExistsError):
             cause = "Interrupted" if isinstance(error, KeyboardInterrupt) else "Stopped"
             again = command_line() if out else command_line("--out", str(folder))
             print(f"{cause}. Finished runs are kept. To resume:\n{again}", file=sys.stderr)
-        elif out is None and not any(folder.rglob("*.npz")):
+        elif out is None and not has_work:
             shutil.rmtree(folder)
             with contextlib.suppress(OSError):  # it holds other results
                 HOME.rmdir()
@@ -72,8 +73,7 @@ def table_text(table: pd.DataFrame, title: str) -> str:
 
 def results_text(results: Results, adversary: Adversary) -> str:
     table = results.summary().drop(columns=["kind", "seeds", "comparator_gap"])
-    title = f"{results.title}\n{results.measure}: mean of {len(results.seeds)} seeds"
-    lines = [table_text(table.reset_index(), f"{title}, and 95% interval")]
+    lines = [table_text(table.reset_index(), f"{results.title}\n{results.evidence}")]
     runs = next(iter(results.runs.values()))
     if isinstance(adversary, Recorded) and runs.comparator:
         if adversary.has_sleepers:
@@ -88,12 +88,16 @@ def results_text(results: Results, adversary: Adversary) -> str:
 
 
 def conclude(
-    report: Callable[[Path], Path], played: Collection[Results], folder: Path, text: str
+    report: Callable[[Path, str], Path],
+    played: Collection[Results],
+    folder: Path,
+    text: str,
+    formats: str,
 ) -> bool:
     """Write the report before anything is printed. Return whether every agent finished."""
     for results in played:
         results.command = command_line()
-    page = report(folder)
+    page = report(folder, formats)
     say(text)
     say(f"\nOpen {page}. The figures, the tables (CSV too) and the results are beside it.")
     return not any(results.failures for results in played)

@@ -204,6 +204,25 @@ def parse_delay(text: str | None) -> Any:
     return table.values[:, 0].tolist()
 
 
+def parse_axes(names: list[str], values: list[str]) -> dict[str, list[Any]]:
+    if len(set(names)) != len(values) or len(names) != len(values):
+        raise ValueError("Give each --over once, with an --at of its own.")
+    return {
+        "n_arms" if name == "arms" else name: [literal(one.strip()) for one in text.split(",")]
+        for name, text in zip(names, values, strict=True)
+    }
+
+
+def parse_seeds(text: str) -> Any:
+    """A count, a range that includes both its ends, or a list."""
+    if ends := re.fullmatch(r" *(\d+) *- *(\d+) *", text):
+        return range(int(ends[1]), int(ends[2]) + 1)
+    if not re.fullmatch(r"[\d, ]*\d[, ]*", text):
+        raise ValueError(f"--seeds is a count, a range such as 500-519, or a list, not {text!r}.")
+    numbers = list(map(int, re.findall(r"\d+", text)))
+    return numbers if len(numbers) > 1 else numbers[0]
+
+
 def parse_id(text: str) -> str:
     return checks.one_of("id", text.removeprefix("bandit_envs:"), GAMES)
 

@@ -11,6 +11,7 @@ from bandit_arena.runner.guarding import exits_caught
 from bandit_arena.runner.players.kinds import player_for
 from bandit_arena.runner.players.models.trained import Trained
 from bandit_arena.runner.scored_game import ScoredGame
+from bandit_envs.core.checkpoints import Checkpoints
 from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.text import inert, safe_repr
 
@@ -24,6 +25,7 @@ def compare(
     seeds: Seeds,
     kind: str = "realised",
     switches: int | None = None,
+    checkpoints: Checkpoints = None,
     workers: int | None = None,
     out: Folder = None,
     scheduler: str | None = None,
@@ -38,12 +40,15 @@ def compare(
         agents: A list of agents, SB3 models or `Trained` policies, or a dict from label to agent.
         env: An id, or an env, whose wrappers are honoured.
         seeds: A count n for the seeds 0 to n - 1, or the seeds themselves.
-        kind, switches: The kind of regret, as in `RegretWrapper`.
+        kind: The kind of regret, as in `RegretWrapper`.
+        switches: For switching regret: how often the comparator may change arms.
+        checkpoints: The rounds at which curves are kept: a count of evenly spaced ones, "log" for
+            20 to each power of ten, or a list. By default, up to 100 evenly spaced ones.
         workers: How many cores to use. By default, all.
         out: A folder for finished pieces. The same call then resumes after an interruption.
         scheduler: The address of a Dask scheduler on which to run.
     """
-    scored = ScoredGame(env, RegretKind(kind, switches))
+    scored = ScoredGame(env, RegretKind(kind, switches), checkpoints=checkpoints)
     by_label = labelled(agents)
     scored.refuse_watching(by_label.values())
     players = [player_for(label, agent, scored) for label, agent in by_label.items()]

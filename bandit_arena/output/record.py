@@ -14,9 +14,10 @@ import numpy as np
 import pandas as pd
 
 from bandit_agents.bound import Bound
-from bandit_arena.output import tables
 from bandit_arena.output.failure import Failure
-from bandit_arena.output.statistics import mean_interval
+from bandit_arena.output.shown import Parts, Shown
+from bandit_arena.output.statistics import is_lower, mean_interval
+from bandit_arena.output.tables import paper
 from bandit_envs.arrays import Floats, Ints
 from bandit_envs.data.archives import load_arrays, save_arrays
 from bandit_envs.regret.kinds import RegretKind
@@ -65,7 +66,7 @@ class Runs:
 
 
 @dataclasses.dataclass(eq=False, repr=False)
-class Record:
+class Record(Shown):
     """Agents' regret on one game.
 
     Attributes:
@@ -146,8 +147,7 @@ class Record:
         rows = []
         for (first, a), (second, b) in itertools.combinations(self.regret.items(), 2):
             mean, low, high = mean_interval(a - b)
-            rounding = 1e-9 * max(np.abs(a).max(), np.abs(b).max())
-            better = first if high < -rounding else second if low > rounding else "tie"
+            better = first if is_lower(a, b) else second if is_lower(b, a) else "tie"
             rows.append((first, second, mean, low, high, better if len(a) > 1 else "too few seeds"))
         columns = ["first", "second", "difference", "low", "high", "better"]
         table = pd.DataFrame(rows, columns=columns)
@@ -156,6 +156,20 @@ class Record:
             for side in ("first", "second"):
                 table[f"{side}_projected"] = table[side].map(projected)
         return table
+
+    def leaders(self) -> list[str]:
+        """The agent with the least mean regret, and those whose difference from it is a tie.
+
+        One seed cannot tell agents apart, so it has no leaders.
+        """
+        if len(self.seeds) == 1 or not self.runs:
+            return []
+        best = min(self.regret.values(), key=np.mean)
+        return [label for label, one in self.regret.items() if not is_lower(best, one)]
+
+    def to_latex(self) -> str:
+        """A table for a paper: mean ± half-width, with `leaders` in bold. It needs booktabs."""
+        return paper.agents_table(self)
 
     def to_frame(self) -> pd.DataFrame:
         """The curves in tidy form: a row for each agent, seed and checkpoint."""
@@ -216,11 +230,16 @@ class Record:
             **facts,
         )
 
-    def __repr__(self) -> str:
-        heading = [self.title, f"{self.measure}, {len(self.seeds)} seeds, 95% interval"]
-        unshown = ["kind", "seeds", "total_loss", "comparator_gap"]
-        table = tables.to_text(self.summary().drop(columns=unshown).reset_index())
-        return "\n".join([*heading, table, *reuse_of([self])])
+    @property
+    def evidence(self) -> str:
+        """What a table's figures are."""
+        if len(self.seeds) == 1:
+            return f"{self.measure} on one seed"
+        return f"{self.measure}: mean of {len(self.seeds)} seeds ± half its 95% interval"
+
+    def _parts(self) -> Parts:
+        table = self.summary().drop(columns=["kind", "seeds", "total_loss", "comparator_gap"])
+        return [self.title, self.evidence, table.reset_index(), *reuse_of([self])]
 
 
 def reuse_of(played: Iterable[Record]) -> list[str]:

@@ -22,6 +22,7 @@ from bandit_arena.runner.tasks import Outcome
 from bandit_envs import checks
 
 MAX_SEEDS = 10**6
+MAX_KEPT = 2**30  # numbers in all the curves, which is 8 GB
 Seeds = int | Iterable[int]
 Folder = str | os.PathLike[str] | None
 
@@ -47,6 +48,8 @@ def play_all(
 ) -> dict[ScoredGame, Results]:
     """Play any number of games as one job, and return the results of each."""
     seeds = seed_list(seeds)
+    kept = len(seeds) * sum(len(player.scored.checkpoints) for player in players)
+    checks.whole("The size of the curves (agents x seeds x checkpoints)", kept, 0, MAX_KEPT)
     opened = contextlib.nullcontext() if out is None else open_store(Path(out), players, seeds)
     with opened as store:
         job = Job(players, seeds, workers, store, scheduler)

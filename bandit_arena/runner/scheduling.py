@@ -3,7 +3,6 @@
 import concurrent.futures
 import contextlib
 import itertools
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +10,7 @@ from typing import Any
 
 import joblib
 
+from bandit_arena.output.progress import showing_progress
 from bandit_arena.runner.guarding import is_guarded
 from bandit_arena.runner.players.pace import Pace
 from bandit_arena.runner.players.player import Player, Progress
@@ -18,7 +18,6 @@ from bandit_arena.runner.tasks import Outcome, Task, perform, perform_remotely
 from bandit_envs.lazy import extra
 
 WORTH_PROCESSES = 5.0  # seconds of plain Python that repay starting workers
-WORTH_A_BAR = 2.0  # seconds after which a progress bar appears
 
 
 class Schedule:
@@ -33,11 +32,12 @@ class Schedule:
         self.stop = threading.Event()
         self.failed: set[Player] = set()
         self.running: dict[Progress, Task] = {}
+        self.total_work = sum(task.work for task in tasks)
         self.finished_work = 0
         self.pace = Pace(tasks, workers)
 
     def run(self, scheduler: str | None) -> None:
-        with self.progress_bar(), cluster(scheduler):
+        with showing_progress("Playing", self.status), cluster(scheduler):
             if "dask" in type(joblib.parallel.get_active_backend()[0]).__module__:
                 self.run_in_processes(self.tasks, -1)
             else:
@@ -117,38 +117,12 @@ class Schedule:
         for number, outcome in parallel(calls):
             self.finish(tasks[number], outcome)
 
-    @contextlib.contextmanager
-    def progress_bar(self) -> Iterator[None]:
-        over = threading.Event()
-        if sys.stderr is None or not (sys.stderr.isatty() or "ipykernel" in sys.modules):
-            yield
-            return
-        thread = threading.Thread(target=self.show_progress, args=(over,), daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            over.set()
-            thread.join()
-
-    def show_progress(self, over: threading.Event) -> None:
-        if over.wait(WORTH_A_BAR):
-            return
-        from rich.console import Console
-        from rich.progress import Progress as Bar
-
-        # In a notebook Rich's own display needs ipywidgets, while a plain line always works.
-        console = Console(stderr=True, force_jupyter=False, force_terminal=True)
-        with Bar(console=console, transient=True, redirect_stdout=False) as shown:
-            bar = shown.add_task("Playing", total=sum(task.work for task in self.tasks))
-            while not over.wait(0.1):
-                begun = sum(
-                    progress.round * len(task.seeds)
-                    for progress, task in self.running.copy().items()
-                )
-                shown.update(bar, completed=self.finished_work + begun)
-                if advice := self.pace.advice(time.perf_counter()):
-                    console.print(advice, markup=False, highlight=False)
+    def status(self) -> tuple[float, str]:
+        """The share of the work that is done, and any new advice."""
+        running = self.running.copy().items()
+        begun = sum(progress.round * len(task.seeds) for progress, task in running)
+        share = (self.finished_work + begun) / self.total_work
+        return share, self.pace.advice(time.perf_counter()) or ""
 
 
 @contextlib.contextmanager

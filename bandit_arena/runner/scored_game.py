@@ -10,6 +10,7 @@ import numpy as np
 
 from bandit_envs.adversaries.users.custom import Custom
 from bandit_envs.arrays import Ints
+from bandit_envs.core.checkpoints import Checkpoints, checked_checkpoints
 from bandit_envs.engine import Program, seed_keys
 from bandit_envs.envs.single import GameEnv, game_of
 from bandit_envs.game.batch import GameBatch
@@ -34,7 +35,10 @@ class ScoredGame:
         checkpoints: The rounds at which curves are kept.
     """
 
-    def __init__(self, env: Any, kind: RegretKind, variant: str = "") -> None:
+    def __init__(
+        self, env: Any, kind: RegretKind, variant: str = "", checkpoints: Checkpoints = None
+    ) -> None:
+        self.wanted_checkpoints = checked_checkpoints(checkpoints)
         self.variant = variant  # tells apart games that differ only in their agents' settings
         self.env = gymnasium.make(env) if isinstance(env, str) else env
         game = game_of(self.env)
@@ -56,7 +60,8 @@ class ScoredGame:
         for member in self.spec.members:
             sample = GameBatch(member, np.zeros(1, np.uint64))
             self.compiled &= Program(sample.stages).compiled
-            self.checkpoints: Ints = Ledger(sample, kind).checkpoints(self.rounds)
+            ledger = Ledger(sample, kind, checkpoints=self.wanted_checkpoints)
+            self.checkpoints: Ints = ledger.checkpoints(self.rounds)
         is_users = bool(self.customs) or any(map(is_contributed, self.spec.adversary.members))
         self.has_users_adversary = is_users or not self.compiled
         if self.plain:  # the caller's wrappers may hold open files, which cannot be copied
@@ -121,7 +126,8 @@ class ScoredGame:
         for wrapper in wrappers_of(holder):
             while isinstance(wrapper.env, RegretWrapper):
                 wrapper.env = wrapper.env.env
-        return RegretWrapper(holder.env, self.kind.name, probabilities, self.kind.switches)
+        options = self.kind.name, probabilities, self.kind.switches, self.wanted_checkpoints
+        return RegretWrapper(holder.env, *options)
 
     @property
     def cells(self) -> int:
@@ -136,7 +142,7 @@ class ScoredGame:
         return int(min(np.max(self.rules.delay or 0), self.rounds))
 
     def facts(self) -> dict[str, Any]:
-        """The game in JSON-plain form. Data and Python adversaries go by name alone."""
+        """The game as JSON can hold it. Data and Python adversaries go by name alone."""
         rules = self.rules
         adversary = self.spec.adversary
         is_named = all(map(dataclasses.is_dataclass, adversary.members))
@@ -146,13 +152,13 @@ class ScoredGame:
             keywords["delay"] = np.asarray(rules.delay).tolist()
         return {"id": rules.id, "keywords": keywords, "labels": list(self.spec.labels)}
 
-    def title(self, without: str = "") -> str:
-        """The game in a line, leaving out the keyword `without`."""
+    def title(self, *without: str) -> str:
+        """The game in a line, leaving out the keywords `without`."""
         rules = self.rules
         parts = {"adversary": str(self.spec.adversary), **rules.actions.titles()}
-        if without.startswith("adversary."):
-            parts["adversary"] = self.spec.adversary.title(without.partition(".")[2])
-        if rules.n_experts and without not in ("adversary.n_experts", "n_arms"):
+        if options := [name.partition(".")[2] for name in without if "." in name]:
+            parts["adversary"] = self.spec.adversary.title(*options)
+        if rules.n_experts and {"adversary.n_experts", "n_arms"}.isdisjoint(without):
             parts["n_experts"] = f"M={rules.n_experts:,}"
         parts["horizon"] = f"T={self.rounds:,}"
         if self.rounds != rules.horizon:
@@ -162,7 +168,7 @@ class ScoredGame:
             parts["delay"] = f"delay{varies}{np.max(rules.delay):,}"
         if self.wrapper_names:
             parts["wrappers"] = f"under {' and '.join(self.wrapper_names)}"
-        line = ", ".join(text for name, text in parts.items() if name != without)
+        line = ", ".join(text for name, text in parts.items() if name not in without)
         return inert(f"{rules.id}: {line}")
 
 

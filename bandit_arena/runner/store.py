@@ -9,14 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 
-from bandit_arena.output.writing import (
-    LOCK,
-    check_empty,
-    check_writable,
-)
+from bandit_arena.output.writing import check_empty, check_writable, locked
 from bandit_arena.runner.blame import OUR_FOLDERS
 from bandit_arena.runner.players.player import Player
 from bandit_arena.runner.players.recording import Piece
@@ -36,13 +31,7 @@ def open_store(folder: Path, players: list[Player], seeds: list[int]) -> Iterato
     if not (folder / MANIFEST).exists() and not any(folder.glob(f"{PIECES}/*/*.npz")):
         check_empty(folder)
     check_writable(folder)
-    try:
-        held = filelock.FileLock(folder / LOCK).acquire(timeout=0)
-    except filelock.Timeout:
-        raise FileExistsError(
-            f"Another command is writing to {folder}. Wait, or choose another folder for out."
-        ) from None
-    with held:
+    with locked(folder):
         yield Store(folder, players, seeds)
 
 
@@ -137,7 +126,7 @@ def game_digest(scored: ScoredGame) -> str:
     wrappers = [(type(one), own_state(one)) for one in unknown_wrappers(scored.env)]
     users = fingerprint((spec.adversary.identity(), wrappers, spec.rules.model, type(game)))
     facts = spec.rules, spec.actions, scored.rounds, scored.kind, scored.variant, spec.rules.delay
-    return digest(our_code(), users, *facts)
+    return digest(our_code(), users, *facts, scored.checkpoints.tolist())
 
 
 @functools.cache

@@ -108,8 +108,8 @@ class Adversary:
     def check_sweep(self, over: str) -> None:
         """Raise if what it declares would go stale as this keyword of the game changes."""
 
-    def title(self, without: str = "") -> str:
-        """Its name in a title, which must not show a value of the option `without`."""
+    def title(self, *without: str) -> str:
+        """Its name in a title, which must not show a value of the options `without`."""
         return str(self).partition("(")[0] if without else str(self)
 
     def keep_own_copies(self, *options: str) -> None:

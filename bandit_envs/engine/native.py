@@ -179,17 +179,21 @@ def typed_load(typing_context: Any, address: Any) -> Any:
 load = intrinsic(typed_load)
 call = intrinsic(typed_call)
 raising_call = intrinsic(typed_raising_call)
-ADDRESS, WORDS, PERIOD, ROUND, CLOCK = range(5)  # the columns of `calls`
+ADDRESS, WORDS, DUE, ROUND, CLOCK = range(5)  # the columns of `calls`
 NEVER_RAISES = -2
 HAS_RETURNED = -1
+NEVER = (2**63 - 1,)  # it ends each list of the rounds in which a stage is due
 
 
 def run_rounds(calls: Ints, start: int, stop: int) -> None:
     """The one loop over rounds. A stage that raises leaves the round behind in its row."""
     for t in range(start, stop):
         for i in range(len(calls)):
-            if calls[i, PERIOD] != 1 and (t + 1) % calls[i, PERIOD] != 0:
-                continue
+            if calls[i, DUE]:  # the address of the next round in its list
+                while load(calls[i, DUE]) <= t:
+                    calls[i, DUE] += 8
+                if load(calls[i, DUE]) != t + 1:
+                    continue
             now = load(calls[i, CLOCK]) if calls[i, CLOCK] else t
             if now < 0:
                 continue

@@ -15,7 +15,9 @@ Run = Callable[[int, int], None]
 
 
 class Stage:
-    """The call `function(t, *arguments)` of a kernel, made in each `every`-th round.
+    """The call `function(t, *arguments)` of a kernel, made in each round.
+
+    With `at`, it is made only in those rounds, which count from 1 and are in order.
 
     Arguments are ints, floats, arrays with the runs on the last axis, and NamedTuples of those.
     Stages that share an array take it inside one NamedTuple: joblib's pickler keeps a shared
@@ -25,17 +27,18 @@ class Stage:
     compiled = JIT
     raises = False
     clock: Any = None  # an array of one int, which is then the t; the stage rests while it is -1
+    at: Any = None
 
-    def __init__(self, function: Callable[..., Any], *arguments: Any, every: int = 1) -> None:
+    def __init__(self, function: Callable[..., Any], *arguments: Any, at: Any = None) -> None:
         self.function = function
         self.arguments = arguments
-        self.every = every
+        self.at = at
 
     def __reduce__(self) -> Any:  # leaves out the addresses, which mean nothing to a copy
-        return functools.partial(type(self), every=self.every), (self.function, *self.arguments)
+        return functools.partial(type(self), at=self.at), (self.function, *self.arguments)
 
-    def at_intervals(self, every: int) -> "Stage":
-        return Stage(self.function, *self.arguments, every=every)
+    def only_at(self, rounds: Any) -> "Stage":
+        return Stage(self.function, *self.arguments, at=rounds)
 
     @functools.cached_property
     def native_call(self) -> tuple[int, ...]:
@@ -44,7 +47,11 @@ class Stage:
         self._words = np.array(words, np.int64)
         round = native.HAS_RETURNED if self.raises else native.NEVER_RAISES
         clock = 0 if self.clock is None else self.clock.ctypes.data
-        return self.entry_address(layout), self._words.ctypes.data, self.every, round, clock
+        due = 0
+        if self.at is not None:
+            self._due = np.concatenate([self.at, native.NEVER], dtype=np.int64)
+            due = self._due.ctypes.data
+        return self.entry_address(layout), self._words.ctypes.data, due, round, clock
 
     def entry_address(self, layout: native.Layout) -> int:
         return int(native.entry_point(self.function, layout).address)
@@ -53,7 +60,7 @@ class Stage:
         """Run as plain Python, for a debugger."""
         for t in range(start, stop):
             now = t if self.clock is None else int(self.clock[0])
-            if (t + 1) % self.every == 0 and now >= 0:
+            if (self.at is None or t + 1 in self.at) and now >= 0:
                 with np.errstate(all="ignore"):  # as when compiled: integers wrap, nothing warns
                     self.function(now, *self.arguments)
 

@@ -19,9 +19,11 @@ def is_default(value: Any, default: Any) -> bool:
     return safe_repr(value) == safe_repr(default)
 
 
-def with_brackets(name: str, options: Mapping[str, Any], without: str = "") -> str:
+def with_brackets(name: str, options: Mapping[str, Any], *without: str) -> str:
     """Such as "noisy(gap=0.2)", or the bare name if there are no options to show."""
-    shown = [f"{option}={spelt(value)}" for option, value in options.items() if option != without]
+    shown = [
+        f"{option}={spelt(value)}" for option, value in options.items() if option not in without
+    ]
     return name + (f"({', '.join(shown)})" if shown else "")
 
 

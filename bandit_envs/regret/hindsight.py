@@ -9,8 +9,6 @@ import numpy as np
 from bandit_envs.arrays import Floats, Ints, zeros
 from bandit_envs.engine import Program, Stage, kernel
 
-CURVE_POINTS = 100
-
 
 def allowed_gap(loss: Any, span: float) -> Any:
     """The largest gap that certifies a total loss: 1e-6, adjusted for very small or large units."""
@@ -46,34 +44,39 @@ class Best(NamedTuple):
 
 
 class RunningTotal(NamedTuple):
-    """A running figure for each run, and its value after every `stride` rounds."""
+    """A running figure for each run, and its value at each checkpoint so far."""
 
     now: Floats
-    past: Floats
-    stride: int
+    past: Floats  # (checkpoints, runs)
+    passed: Ints  # one number: how many checkpoints
 
     @classmethod
-    def empty(cls, runs: int, stride: int) -> "RunningTotal":
-        return cls(zeros(runs), zeros(CURVE_POINTS, runs), stride)
+    def empty(cls, runs: int, marks: Ints) -> "RunningTotal":
+        return cls(zeros(runs), zeros(len(marks), runs), zeros(1, dtype=np.int64))
 
-    def stage(self) -> Stage:
-        return Stage(mark, self, every=self.stride)
+    def stage(self, marks: Ints) -> Stage:
+        return Stage(mark, self, at=marks)
 
     def at(self, rounds: Ints) -> Floats:
-        """The figure at `rounds`: multiples of the stride, and then the present."""
+        """The figure at `rounds`: the first checkpoints, and then the present."""
         return np.vstack([self.past[: len(rounds) - 1], self.now])
 
 
 @kernel
 def mark(t: int, running: RunningTotal) -> None:
     for run in range(len(running.now)):
-        running.past[t // running.stride, run] = running.now[run]
+        running.past[running.passed[0], run] = running.now[run]
+    running.passed[0] += 1
 
 
 class Hindsight:
     """Finds the comparator of every run in a batch. Its `stages` follow each round."""
 
     stages: Sequence[Stage] = ()
+
+    def marking(self, marks: Ints) -> list[Stage]:
+        """The stages that keep the comparators' losses at the checkpoints `marks`."""
+        return []
 
     def best(self, rounds: int) -> Best:
         """The comparators now, when `rounds` rounds have been played."""
@@ -90,8 +93,10 @@ class ClosedForm(Hindsight):
     def __init__(self, least: RunningTotal, tally: list[Stage], settle: list[Stage]) -> None:
         self.least = least
         self.settle = Program(settle)
-        periodic = [stage.at_intervals(least.stride) for stage in settle]
-        self.stages = [*tally, *periodic, least.stage()]
+        self.stages = tally
+
+    def marking(self, marks: Ints) -> list[Stage]:
+        return [*(stage.only_at(marks) for stage in self.settle.stages), self.least.stage(marks)]
 
     def actions(self) -> Any:
         return None

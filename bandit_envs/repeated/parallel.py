@@ -76,12 +76,13 @@ class MatrixGameEnv(ParallelEnv[str, Floats, Any]):  # type: ignore[misc]
         row, column = (episode.game for episode in self._episodes.values())
         x, y = (Strategy(zeros(size, 1)) for size in self.game.shape)
         self._strategies = {"row": x, "column": y}
-        self._tally = Tally.of(self.game, x, y, np.array([self.rules["row"].horizon]))
+        last = np.array([self.rules["row"].horizon])
+        self._tally = Tally.of(self.game, x, y, last)
         self._program = Program(
             [
                 dealing(self.feedback, self.game.faced_by("row"), row, column.view.action, y),
                 dealing(self.feedback, self.game.faced_by("column"), column, row.view.action, x),
-                self._tally.stage(),
+                *self._tally.stages(last),
             ]
         )
         return self._observations(), {seat: {} for seat in SEATS}

@@ -17,15 +17,6 @@ from bandit_envs.engine import (
 from bandit_envs.repeated.dealing import Strategy, multiply
 from bandit_envs.repeated.matrices import MatrixGame
 
-CHECKPOINTS_A_DECADE = 20
-
-
-def checkpoints(horizon: int) -> Ints:
-    """Rounds that are evenly spaced on a log scale, with each power of ten and the last."""
-    steps = np.arange(CHECKPOINTS_A_DECADE * np.log10(horizon))
-    rounds = np.rint(10 ** (steps / CHECKPOINTS_A_DECADE)).astype(np.int64)
-    return np.unique(np.append(rounds, horizon))
-
 
 class Side(NamedTuple):
     """One player's part of the tally."""
@@ -48,8 +39,7 @@ class Tally(NamedTuple):
     joint: Floats  # (m, n, runs)
     row: Side
     column: Side
-    rounds: Ints  # the checkpoints, and then 0
-    passed: Ints  # one number: how many of them
+    passed: Ints  # one number: how many checkpoints
     gaps: Floats  # (checkpoints, runs): of the mean strategies
     last_gaps: Floats  # and of that round's own
     scratch: Floats  # (2, runs)
@@ -61,26 +51,28 @@ class Tally(NamedTuple):
             joint=zeros(*game.shape, runs),
             row=Side.of(game.faced_by("row"), x, len(rounds)),
             column=Side.of(game.faced_by("column"), y, len(rounds)),
-            rounds=np.append(rounds, 0),
             passed=zeros(1, dtype=np.int64),
             gaps=zeros(len(rounds), runs),
             last_gaps=zeros(len(rounds), runs),
             scratch=zeros(2, runs),
         )
 
-    def stage(self) -> Stage:
-        return Stage(add_round, self)
+    def stages(self, rounds: Ints) -> list[Stage]:
+        return [Stage(add_round, self), Stage(take_stock, self, at=rounds)]
 
 
 @kernel
 def add_round(t: int, tally: Tally) -> None:
     add_outer_products(tally.row.now.p, tally.column.now.p, tally.joint)
+
+
+@kernel
+def take_stock(t: int, tally: Tally) -> None:
     k = tally.passed[0]
-    if t + 1 == tally.rounds[k]:
-        tally.passed[0] += 1
-        average(tally)
-        score(t + 1, k, tally.row, tally.column, tally)
-        score(t + 1, k, tally.column, tally.row, tally)
+    tally.passed[0] += 1
+    average(tally)
+    score(t + 1, k, tally.row, tally.column, tally)
+    score(t + 1, k, tally.column, tally.row, tally)
 
 
 @kernel

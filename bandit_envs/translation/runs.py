@@ -118,7 +118,7 @@ class StepStage(RaisingStage):
     """One step of some runs that share a translation, in the columns that `runs` gives them."""
 
     def __init__(
-        self, runs: dict[int, CompiledRun], step: Step, shared: Any, every: int = 1
+        self, runs: dict[int, CompiledRun], step: Step, shared: Any, at: Any = None
     ) -> None:
         self.columns = list(runs)
         self.runs: list[CompiledRun] = list(runs.values())
@@ -127,7 +127,7 @@ class StepStage(RaisingStage):
         self.translation.require(number)
         rows = [(column, *run.addresses) for column, run in runs.items()]
         self.reached = np.zeros(1, np.int64)
-        super().__init__(step, number, np.array(rows, np.int64), self.reached, shared, every=every)
+        super().__init__(step, number, np.array(rows, np.int64), self.reached, shared, at=at)
 
     def entry_address(self, layout: native.Layout) -> int:
         with COMPILING:
@@ -152,5 +152,5 @@ def groups_of(runs: Sequence[CompiledRun]) -> list[dict[int, CompiledRun]]:
     return list(groups.values())
 
 
-def stages_for(runs: Sequence[CompiledRun], step: Step, shared: Any, every: int = 1) -> list[Stage]:
-    return [StepStage(group, step, shared, every) for group in groups_of(runs)]
+def stages_for(runs: Sequence[CompiledRun], step: Step, shared: Any, at: Any = None) -> list[Stage]:
+    return [StepStage(group, step, shared, at) for group in groups_of(runs)]

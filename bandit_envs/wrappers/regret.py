@@ -11,6 +11,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from bandit_envs.arrays import Floats, as_numpy
 from bandit_envs.core import PlayerView
+from bandit_envs.core.checkpoints import Checkpoints, checked_checkpoints
 from bandit_envs.engine import Stage, copy_into, kernel
 from bandit_envs.envs.episode import Episode
 from bandit_envs.envs.single import game_of
@@ -59,9 +60,11 @@ def ask_for_probabilities() -> None:
     )
 
 
-def open_ledger(episode: Episode, kind: RegretKind, reads_view: bool = False) -> Ledger:
+def open_ledger(
+    episode: Episode, kind: RegretKind, checkpoints: Any, reads_view: bool = False
+) -> Ledger:
     """If it `reads_view`, the player's distributions are taken from the episode itself."""
-    ledger = Ledger(episode.game, kind)
+    ledger = Ledger(episode.game, kind, checkpoints=checkpoints)
     if reads_view and kind.needs_distribution:
         episode.attach([Stage(copy_distributions, episode.game.view, ledger.mixture)])
     episode.attach(ledger.stages)
@@ -86,6 +89,8 @@ class RegretWrapper(Copyable, gymnasium.Wrapper[Any, Any, Any, Any], RecordConst
         probabilities: For mixture and swap regret: a callable that returns the distribution from
             which the action about to be played was drawn.
         switches: For switching regret only: how often the comparator may change arms.
+        checkpoints: The rounds at which `curve` is kept: a count of evenly spaced ones, "log" for
+            20 to each power of ten, or a list. By default, up to 100 evenly spaced ones.
 
     Example:
         >>> env = RegretWrapper(gymnasium.make("ExpertAdvice-v0", n_arms=2, adversary="ftl-killer"))
@@ -100,13 +105,20 @@ class RegretWrapper(Copyable, gymnasium.Wrapper[Any, Any, Any, Any], RecordConst
         kind: str = "realised",
         probabilities: Probabilities = None,
         switches: int | None = None,
+        checkpoints: Checkpoints = None,
     ) -> None:
+        self.checkpoints = checked_checkpoints(checkpoints)
         RecordConstructorArgs.__init__(
-            self, kind=kind, probabilities=probabilities, switches=switches, _disable_deepcopy=True
+            self,
+            kind=kind,
+            probabilities=probabilities,
+            switches=switches,
+            checkpoints=self.checkpoints,
+            _disable_deepcopy=True,
         )
         gymnasium.Wrapper.__init__(self, env)
         self._game = game_of(env)
-        self.kind = check_kind(self._game.game_spec, RegretKind(kind, switches))
+        self.kind = check_kind(self._game.game_spec, RegretKind(kind, switches), self.checkpoints)
         self.probabilities = mixture_source(self.kind, probabilities, env)
         self._books: tuple[Episode, Ledger] | None = None
 
@@ -139,7 +151,8 @@ class RegretWrapper(Copyable, gymnasium.Wrapper[Any, Any, Any, Any], RecordConst
         if self._books is None or self._books[0] is not episode:
             if episode is None or episode.round > 0:
                 raise gymnasium.error.ResetNeeded("Call reset() on the RegretWrapper first.")
-            self._books = episode, open_ledger(episode, self.kind, self.probabilities is None)
+            reads_view = self.probabilities is None
+            self._books = episode, open_ledger(episode, self.kind, self.checkpoints, reads_view)
         return self._books
 
     @property
@@ -161,7 +174,7 @@ class RegretWrapper(Copyable, gymnasium.Wrapper[Any, Any, Any, Any], RecordConst
 
     @property
     def curve(self) -> Curve:
-        """(rounds, regret) at up to 100 evenly spaced rounds, ending with the present one."""
+        """(rounds, regret) at the checkpoints so far, and at the present round."""
         episode, ledger = self.books()
         rounds, regret = ledger.curve(episode.round)
         return Curve(rounds, regret[:, 0])
@@ -179,10 +192,12 @@ class VectorRegretWrapper(Copyable, VectorWrapper):
         kind: str = "realised",
         probabilities: Probabilities = None,
         switches: int | None = None,
+        checkpoints: Checkpoints = None,
     ) -> None:
         self._game = vector_game_of(env)
         super().__init__(env)
-        self.kind = check_kind(self._game.game_spec, RegretKind(kind, switches))
+        self.checkpoints = checked_checkpoints(checkpoints)
+        self.kind = check_kind(self._game.game_spec, RegretKind(kind, switches), self.checkpoints)
         self.probabilities = mixture_source(self.kind, probabilities, env)
         self._ledgers: dict[Episode, Ledger] = {}
 
@@ -194,7 +209,8 @@ class VectorRegretWrapper(Copyable, VectorWrapper):
             raise gymnasium.error.ResetNeeded("Call reset() on the VectorRegretWrapper first.")
         reads_view = self.probabilities is None
         self._ledgers = {
-            one: old.get(one) or open_ledger(one, self.kind, reads_view) for one in episodes
+            one: old.get(one) or open_ledger(one, self.kind, self.checkpoints, reads_view)
+            for one in episodes
         }
         return self._ledgers
 

@@ -2,7 +2,7 @@
 
     python examples/labs/build.py [FOLDER]
 
-The students' copy loses the cells tagged "solution" and the code between the solution markers.
+The students' copy loses the code between the solution markers.
 """
 
 import argparse
@@ -22,9 +22,6 @@ KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 def without_solutions(notebook):
-    notebook.cells = [
-        cell for cell in notebook.cells if "solution" not in cell.metadata.get("tags", [])
-    ]
     for cell in notebook.cells:
         cell.source = SOLUTION.sub(
             r'\1raise NotImplementedError("Write your code here.")', cell.source
@@ -44,7 +41,8 @@ if __name__ == "__main__":
         )
     for audience in ("student", "instructor"):
         (root / audience).mkdir(parents=True, exist_ok=True)
-        shutil.copy(HERE / "lab_checks.py", root / audience)
+        for helper in HERE.glob("lab_*.py"):
+            shutil.copy(helper, root / audience)
         for source in sorted(HERE.glob("lab[0-9]*.py")):
             notebook = jupytext.read(source, fmt="py:percent")
             notebook.metadata = {"kernelspec": KERNEL}

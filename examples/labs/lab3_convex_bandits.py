@@ -1,28 +1,54 @@
 # %% [markdown]
 # # Lab 3. Can you descend a gradient that you never see?
 #
-# You play a point $w$ of the unit ball, and learn one number: $f_t(w)$.
+# **Aims.** In about 90 minutes you will
+#
+# - estimate a gradient from one value of a function;
+# - write all of Bandit Gradient Descent (BGD), and watch its point descend;
+# - measure its rate of $T^{3/4}$, and see what a second value buys.
+#
+# You need lab 2, and gradient descent. You finish with a file, `my_bgd.py`, to hand in.
 
 # %%
 import gymnasium as gym
+import lab_checks
 import numpy as np
-from lab_checks import check_one_point_estimate, check_shrunken_projection
 from matplotlib import pyplot as plt
 
-from bandit_agents import BGD, Agent, TwoPointBGD
-from bandit_arena import compare, sweep
-from bandit_envs import RegretWrapper
+from bandit_agents import BGD, TwoPointBGD
+from bandit_arena import check_agent, compare, replay, sweep
 
 rng = np.random.default_rng(0)
 
 # %% [markdown]
-# ## 1. Smoothing, and a gradient from one value
+# ## 1. The game (10 minutes)
 #
-# Let $\hat f(v)$ be the mean of $f$ over the **ball** of radius $\delta$ around $v$. For $u$
-# uniform on the unit **sphere**,
-# $\nabla \hat f(v) = \mathbb E\,[\frac d\delta f(v + \delta u)\,u]$.
+# You tune $d$ dials, and each day you learn only what that day's setting cost. In round $t$ you
+# play a point $w_t$ of the **domain** $\mathcal W$, and see one number, $f_t(w_t)$. Regret compares
+# you with the best fixed point. In this lab:
 #
-# **Predict:** sketch $\hat f$ for $f(w) = |w|$. Where is it furthest from $f$?
+# - $\mathcal W$ is the **unit ball**: the points of length at most 1. Its surface is the **unit
+#   sphere**.
+# - Each $f_t$ is **convex**, or bowl-shaped, with values between 0 and 1.
+# - Each $f_t$ is **$L$-Lipschitz**: its slope is never steeper than $L$.
+#
+# | In the lecture | In the code | Meaning |
+# | --- | --- | --- |
+# | $d$, $T$ | `rules.domain.dim`, `rules.horizon` | dimensions and rounds |
+# | $v_t$ | `v` | your best guess at a good point |
+# | $u_t$, $\delta$ | `u`, `delta` | a random direction, and how far you go along it |
+# | $w_t = v_t + \delta u_t$ | what `choose` returns | the point that you play |
+# | $f_t(w_t)$ | `feedback.loss` | all that you see |
+# | $\hat g_t$, $\eta$ | `g`, `eta` | your estimate of the gradient, and the size of a step |
+# | $(1 - \alpha) \mathcal W$ | `alpha` | the smaller ball in which $v_t$ stays |
+#
+# Let $\hat f(v)$ be the mean of $f$ over the ball of radius $\delta$ around $v$. It is called the
+# **smoothed** loss.
+#
+# **Predict.** Sketch $\hat f$ for $f(w) = |w|$. Where is it furthest from $f$, and by how much?
+
+# %% [markdown]
+# *Your prediction (double-click to write):*
 
 # %%
 w = np.linspace(-1, 1, 201)
@@ -35,7 +61,24 @@ plt.legend()
 plt.show()
 
 # %% [markdown]
-# Write the estimate of the gradient, given the loss seen at $v + \delta u$.
+# <details><summary>Explanation</summary>
+#
+# At the kink, by $\delta / 2$. In general $\hat f$ is within $L \delta$ of $f$, so to descend
+# $\hat f$ in place of $f$ costs about $L \delta$ a round.
+#
+# </details>
+
+# %% [markdown]
+# ## 2. A gradient from one value (20 minutes)
+#
+# In one dimension, let $u$ be $-1$ or $+1$ by the toss of a coin. Then the mean of
+# $f(v + \delta u)\, u / \delta$ is $(f(v + \delta) - f(v - \delta)) / 2\delta$. Check on paper that
+# this is exactly the slope of $\hat f$. In $d$ dimensions, with $u$ uniform on the unit sphere,
+#
+# $$\nabla \hat f(v) = \mathbb E \left[ \frac d\delta f(v + \delta u)\, u \right].$$
+#
+# So what stands in the brackets is an unbiased estimate, as in lab 2. Write it, given the `loss`
+# that you saw at $v + \delta u$.
 
 
 # %%
@@ -45,109 +88,183 @@ def one_point_estimate(loss, u, delta):
     # END SOLUTION
 
 
-check_one_point_estimate(one_point_estimate)
-
-
-# %%
-def random_direction(rng, dim):
-    u = rng.normal(size=dim)
-    return u / np.linalg.norm(u)
-
-
-slope = np.array([0.3, -0.1])
-for delta in (0.5, 0.05):
-    directions = [random_direction(rng, 2) for _ in range(20_000)]
-    guesses = np.array(
-        [one_point_estimate(0.5 + slope @ (delta * u), u, delta) for u in directions]
-    )
-    print(f"delta = {delta}: mean {guesses.mean(0).round(2)}, spread {guesses.std(0).round(1)}")
-print("true gradient:", slope)
-
-# %% [markdown] tags=["solution"]
-# Smoothing is worst at the kink, by $\delta/2$. A small $\delta$ smooths less, but the noise of the
-# estimate grows like $1/\delta$. That trade is the whole analysis.
+lab_checks.check_one_point_estimate(one_point_estimate)
 
 # %% [markdown]
-# ## 2. Why the set shrinks
+# Normal numbers favour no direction, so to draw $u$, draw $d$ of them and divide by their length.
 #
-# $v + \delta u$ must be a legal point, so $v$ keeps to the ball of radius $1 - \alpha$. Write the
-# projection onto that ball.
+# **Predict.** The true gradient below has a length of 0.3. With $\delta = 0.05$, is one estimate
+# nearest in length to 0.3, 2 or 20?
+
+# %% [markdown]
+# *Your prediction:*
+
+# %%
+gradient = np.array([0.3, 0.0])
+for delta in (0.5, 0.05):
+    guesses = []
+    for _ in range(20_000):
+        u = rng.normal(size=2)
+        u /= np.linalg.norm(u)
+        guesses.append(one_point_estimate(0.5 + gradient @ (delta * u), u, delta))
+    length = np.linalg.norm(guesses, axis=1).mean()
+    print(f"delta = {delta}: mean {np.mean(guesses, 0).round(2)}, typical length {length:.1f}")
+
+# %% [markdown]
+# <details><summary>Explanation</summary>
 #
-# **Predict:** if $\alpha = 0$ and the best point is on the boundary, how many plays are illegal?
+# About $d \times 0.5 / \delta = 20$. One estimate is nearly all noise, and even the mean of 20,000
+# is rough. A small $\delta$ smooths less, but is noisier. That trade is the whole analysis.
+#
+# </details>
+
+# %% [markdown]
+# ## 3. Why the set shrinks (10 minutes)
+#
+# $v + \delta u$ must lie in the unit ball, so $v$ keeps to the ball of radius $1 - \alpha$, with
+# $\alpha = \delta$. When a step takes it outside, it is **projected**: moved to the nearest point
+# of that ball. Write the projection.
 
 
 # %%
 def project(v, alpha):
     # BEGIN SOLUTION
-    norm = np.linalg.norm(v)
-    return v if norm <= 1 - alpha else v * (1 - alpha) / norm
+    length = np.linalg.norm(v)
+    return v if length <= 1 - alpha else v * (1 - alpha) / length
     # END SOLUTION
 
 
-check_shrunken_projection(project)
+lab_checks.check_projection(project)
+
+# %% [markdown]
+# ## 4. Write BGD (30 minutes)
+#
+# This is the lecture's algorithm. Start at $v_1 = 0$. For $t = 1, \dots, T$:
+#
+# 1. draw $u_t$ on the unit sphere, and play $w_t = v_t + \delta u_t$;
+# 2. see $f_t(w_t)$, and form $\hat g_t = (d / \delta) f_t(w_t)\, u_t$;
+# 3. let $v_{t+1}$ be the projection of $v_t - \eta \hat g_t$ onto $(1 - \alpha) \mathcal W$.
+#
+# Use $\delta = \min(1,\; T^{-1/4} \sqrt{d / (2L)})$, $\alpha = \delta$ and
+# $\eta = \delta / (d \sqrt T)$. The lecture's notes print the step as $B G \sqrt T$, which is a
+# slip for $B / (G \sqrt T)$. Here the radius $B$ is 1, and $G = d / \delta$.
+#
+# $L$ is `self.rules.lipschitz`. Call your attributes `self.delta`, `self.eta` and `self.v`, and
+# draw with `self.rng`. The cell saves itself as `my_bgd.py`, which must stand alone: copy in what
+# you need. After each change, run this cell and the next.
+
+# %%
+# %%writefile my_bgd.py
+import numpy as np
+
+from bandit_agents import Agent
+
+
+class MyBGD(Agent):
+    def start(self):
+        # BEGIN SOLUTION
+        d = self.rules.domain.dim
+        T = self.rules.horizon
+        self.delta = min(1, T**-0.25 * np.sqrt(d / (2 * self.rules.lipschitz)))
+        self.eta = self.delta / (d * np.sqrt(T))
+        self.v = np.zeros(d)
+        # END SOLUTION
+
+    def choose(self):
+        # BEGIN SOLUTION
+        u = self.rng.normal(size=len(self.v))
+        self.u = u / np.linalg.norm(u)
+        return self.v + self.delta * self.u
+        # END SOLUTION
+
+    def learn(self, feedback):
+        # BEGIN SOLUTION
+        g = len(self.v) / self.delta * feedback.loss * self.u
+        self.v = self.v - self.eta * g
+        length = np.linalg.norm(self.v)
+        if length > 1 - self.delta:
+            self.v *= (1 - self.delta) / length
+        # END SOLUTION
 
 
 # %%
-class MyBGD(Agent):
-    def __init__(self, shrink=True):
-        self.shrink = shrink
+# %run my_bgd.py
+lab_checks.check_bgd(MyBGD)
 
-    def start(self):
-        dim, horizon = self.rules.domain.dim, self.rules.horizon
-        self.delta = horizon**-0.25 * np.sqrt(dim / (2 * self.rules.lipschitz))
-        self.eta = self.delta / (dim * np.sqrt(horizon))
-        self.v = np.zeros(dim)
+# %% [markdown]
+# Now the check that marks your file. It takes some seconds.
 
-    def choose(self):
-        self.u = random_direction(self.rng, len(self.v))
-        return self.v + self.delta * self.u
+# %%
+check_agent(MyBGD())
 
-    def learn(self, feedback):
-        step = self.eta * one_point_estimate(feedback.loss, self.u, self.delta)
-        self.v = project(self.v - step, alpha=self.delta if self.shrink else 0)
+# %% [markdown]
+# **Predict.** The loss is a bowl whose bottom is at (0.5, 0.4). Sketch the path of $v_t$ from the
+# centre, and the points $w_t$ that are played. Do they reach the bottom?
 
+# %% [markdown]
+# *Your prediction:*
 
-for agent in (MyBGD(shrink=False), MyBGD()):
-    env = RegretWrapper(
-        gym.make("ConvexBandit-v0", adversary="lin", horizon=10_000, render_mode="rgb_array")
-    )
-    observation, info = env.reset(seed=0)
-    agent.reset(env, seed=0)
-    for _ in range(10_000):
-        action = agent.act(observation)
-        observation, reward, terminated, truncated, info = env.step(action)
-        agent.update(action, reward, observation)
-    print(f"{agent}: {info['n_projected']} illegal points")
-plt.imshow(env.render())
-plt.axis("off")
+# %%
+bottom = [0.5, 0.4]
+bowl = {"name": "quadratic", "optimum": [bottom]}
+rounds = replay(MyBGD(), gym.make("ConvexBandit-v0", adversary=bowl, horizon=20_000), record=["v"])
+played = rounds[rounds.attrs["weights"]].to_numpy()
+path = np.stack(rounds["v"])
+
+figure, ax = plt.subplots(figsize=(6, 5), layout="constrained")
+ax.add_patch(plt.Circle((0, 0), 1, fill=False))
+dots = ax.scatter(*played[::10].T, c=rounds.index[::10], s=4, label="w, the points played")
+ax.plot(*path.T, color="black", linewidth=0.6, label="v")
+ax.plot(*bottom, "r*", markersize=14, label="the bottom")
+ax.set(aspect="equal", xlim=(-1.05, 1.05), ylim=(-1.05, 1.05))
+ax.legend(loc="lower center")
+figure.colorbar(dots, label="round")
 plt.show()
 
 # %% [markdown]
-# ## 3. Measure the rate
+# <details><summary>Explanation</summary>
 #
-# Regret is about $d\sqrt T/\delta$ from the noise, plus $\delta T$ from the smoothing.
+# Each step is almost random, but the steps lean downhill, so $v_t$ drifts to the bottom and then
+# wanders near it. The points played stay $\delta$ away from $v_t$ for ever. That is the cost of
+# exploring.
 #
-# **Predict:** find the best $\delta$, and so the slope of log regret against $\log T$. Then suppose
-# that you may play $v + \delta u$ and $v - \delta u$ on the same loss, and use the difference.
-# Which term changes?
+# </details>
+
+# %% [markdown]
+# ## 5. Measure the rate (10 minutes)
+#
+# Regret is at most about $d \sqrt T / \delta$ from the noise, plus $L \delta T$ from the smoothing.
+#
+# **Predict.** Find the best $\delta$, and so the slope of log regret against $\log T$. Then suppose
+# that you may play both $v + \delta u$ and $v - \delta u$ on the same loss, and use the difference
+# of the two values, as `TwoPointBGD` does. Which term changes?
+
+# %% [markdown]
+# *Your prediction:*
 
 # %%
 cone = gym.make("TwoPointConvexBandit-v0", adversary="cone")
-print(compare([MyBGD(), BGD()], cone, seeds=20))
 sweep([BGD(), TwoPointBGD()], cone, "horizon", [1e3, 1e4, 1e5, 1e6], seeds=32).plot()
 plt.show()
 
-# %% [markdown] tags=["solution"]
+# %% [markdown]
+# <details><summary>Explanation</summary>
+#
 # $\delta \sim T^{-1/4}$ gives $T^{3/4}$. A difference of two values shrinks with $\delta$, which
-# cancels the $1/\delta$: then $\delta$ can be tiny, and the rate is $\sqrt T$.
+# cancels the $1/\delta$ in the noise. Then $\delta$ can be tiny, and the rate is $\sqrt T$.
+#
+# </details>
 
 # %% [markdown]
-# ## 4. Break an assumption
+# ## 6. Break an assumption (10 minutes)
 #
-# The two values were assumed to come from the **same** function. Below, a subclass adds separate
-# noise to each, as two real measurements would have.
+# The two values were assumed to come from the **same** function. Below, each gets its own noise,
+# as two real measurements would.
 #
-# **Predict:** does the second point still help?
+# **Predict.** Does the second point still help?
+
+# %% [markdown]
+# *Your prediction:*
 
 
 # %%
@@ -160,5 +277,19 @@ long_cone = gym.make("TwoPointConvexBandit-v0", adversary="cone", horizon=5000)
 compare([BGD(), TwoPointBGD(), TwoPointWithNoise()], long_cone, seeds=10).plot()
 plt.show()
 
-# %% [markdown] tags=["solution"]
-# The noise is divided by a tiny $\delta$, and the advantage is gone.
+# %% [markdown]
+# <details><summary>Explanation</summary>
+#
+# No. The difference of the noises does not shrink with $\delta$, and is divided by a tiny $\delta$.
+#
+# </details>
+
+# %% [markdown]
+# ## Recap
+#
+# - One value at a random offset gives an unbiased estimate of the smoothed loss's gradient.
+# - BGD is gradient descent on those estimates, in a set that is shrunk to leave room for $\delta$.
+# - Noise wants a large $\delta$, and smoothing a small one. The balance gives regret $T^{3/4}$.
+# - Two values of the same function bring that down to $\sqrt T$.
+#
+# **Hand in** `my_bgd.py`, which is beside this notebook.

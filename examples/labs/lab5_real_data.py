@@ -1,34 +1,97 @@
 # %% [markdown]
 # # Lab 5. Does any of this matter on real data?
 #
-# scikit-learn ships a table of 442 diabetes patients. Each of its ten measurements becomes an
-# expert, who predicts the progress of the disease from that measurement alone. The patients arrive
-# one by one. This lab needs the extra `labs`.
+# **Aims.** In about 90 minutes you will
+#
+# - turn a real series into a game of experts, without letting the future leak in;
+# - see how agents that are tuned for the worst case fare on ordinary data;
+# - mix the experts into a forecast that beats them all, and forecast a month to come.
+#
+# You need lab 1, and the gradient of a function. The lab needs the extra `labs`.
 
 # %%
 import gymnasium as gym
+import lab_checks
 import numpy as np
-from lab_checks import check_regret
+import pandas as pd
 from matplotlib import pyplot as plt
-from sklearn.datasets import load_diabetes
+from statsmodels.datasets import elnino
 
-from bandit_agents import EG, EXP3, AdaHedge, FollowTheLeader, Uniform
-from bandit_arena import compare
-from bandit_envs import Forecasts, RegretWrapper, Table
-
-features, outcome = load_diabetes(return_X_y=True, as_frame=True)
-# Each expert fits a line to the first 100 patients, and the game is played on the others.
-lines = {name: np.polyfit(features[name][:100], outcome[:100], 1) for name in features}
-forecasts = features[100:].apply(lambda column: np.polyval(lines[column.name], column))
-outcome = outcome[100:]
-losses = forecasts.sub(outcome, axis=0) ** 2
-print(losses.mean().sort_values().round())
+from bandit_agents import EG, AdaHedge, FollowTheLeader, MLPoly, Uniform
+from bandit_arena import compare, replay
+from bandit_envs import Forecasts, Table
 
 # %% [markdown]
-# ## 1. Regret, from a table
+# ## 1. From a series to experts (20 minutes)
 #
-# `table[t, i]` is expert $i$'s loss in round $t$, and `arms[t]` is the expert followed. Return the
-# regret against the best single expert.
+# This is the monthly temperature of the Pacific off Peru from 1950 to 2010, from the US National
+# Weather Service (NOAA). It follows the seasons, except in the warm years called El Niño.
+
+# %%
+temperature = elnino.load_pandas().data.drop(columns="YEAR").to_numpy().ravel()
+months = pd.date_range("1950-01", periods=len(temperature) + 1, freq="MS")  # and the one to come
+pd.Series(temperature, months[:-1]).plot(figsize=(10, 3), ylabel="degrees Celsius")
+plt.show()
+
+# %% [markdown]
+# Each expert is a rule that forecasts the next month from the months before it. A forecast that
+# used a later month would be a **leak**: it looks brilliant, and cannot be made in real life. So a
+# rule is handed the `past` alone, oldest first.
+#
+# | In the lecture | Here | Meaning |
+# | --- | --- | --- |
+# | round $t$ | a row | a month |
+# | expert $i$ | a column | a rule, whose forecast is $x_{t,i}$ |
+# | | `outcome` | the temperature $y_t$ that then came |
+# | $l_{t,i}$ | `losses` | the **square loss** $(x_{t,i} - y_t)^2$ |
+# | $p_t$ | the weights | your trust in each rule |
+#
+# Write one rule: last month's temperature, plus the change that the same two months showed a year
+# ago. To forecast March, add last year's rise from February to March to this February.
+
+
+# %%
+def last_years_change(past):
+    # BEGIN SOLUTION
+    return past[-1] + past[-12] - past[-13]
+    # END SOLUTION
+
+
+lab_checks.check_forecast(last_years_change)
+
+# %% [markdown]
+# **Predict.** Which of these four rules is best? Which suffers most in an El Niño year?
+
+# %% [markdown]
+# *Your prediction (double-click to write):*
+
+# %%
+rules = {
+    "last month": lambda past: past[-1],
+    "last year's change": last_years_change,
+    "usual for the month": lambda past: past[-12::-12].mean(),
+    "straight line": lambda past: 2 * past[-1] - past[-2],
+}
+rows = [[rule(temperature[:t]) for rule in rules.values()] for t in range(24, len(months))]
+forecasts = pd.DataFrame(rows, months[24:], list(rules))
+outcome = pd.Series(temperature, months[:-1]).reindex(forecasts.index)  # the last is still blank
+losses = forecasts.sub(outcome, axis=0).dropna() ** 2
+pd.DataFrame({"all years": losses.mean(), "1997": losses.loc["1997"].mean()}).round(2)
+
+# %% [markdown]
+# <details><summary>Explanation</summary>
+#
+# Over all the years, the rules that know both the last month and which way it is heading do best.
+# The usual value for the month knows nothing of this year, so El Niño in 1997 ruins it. Nobody
+# could have told you that in 1952, which is why we learn the weights as we go.
+#
+# </details>
+
+# %% [markdown]
+# ## 2. Regret, from a table (10 minutes)
+#
+# `table[t, i]` is expert $i$'s loss in round $t$, and `arms[t]` is the expert that you followed.
+# Return the regret against the best single expert.
 
 
 # %%
@@ -38,78 +101,142 @@ def regret(table, arms):
     # END SOLUTION
 
 
-check_regret(regret)
-
-# %%
-env, agent, arms = RegretWrapper(gym.make("ExpertAdvice-v0", adversary=Table(losses))), EG(), []
-observation, _ = env.reset(seed=0)
-agent.reset(env, seed=0)
-for _ in range(len(losses)):
-    arms.append(agent.act(observation))
-    observation, reward, *_ = env.step(arms[-1])
-    agent.update(arms[-1], reward, observation)
-print(f"yours: {regret(losses.to_numpy(), np.array(arms)):.0f}, the wrapper's: {env.regret:.0f}")
-print("The best expert is", env.comparator.label)
+lab_checks.check_regret(regret)
 
 # %% [markdown]
-# ## 2. Worst-case tuning meets ordinary data
-#
-# **Predict:** rank follow-the-leader, EG, AdaHedge (EG with a rate that follows the data) and
-# EXP3. And can a weighted mean of the forecasts beat the best expert?
+# `Table` makes a game of your losses, and `replay` gives one run of it, round by round.
 
 # %%
-data = Forecasts(forecasts, outcome)
-experts = gym.make("ExpertAdvice-v0", adversary=data)
-compare([FollowTheLeader(), AdaHedge(), EG(), EXP3(), Uniform()], experts, seeds=100).plot()
+experts = gym.make("ExpertAdvice-v0", adversary=Table(losses))
+arms = losses.columns.get_indexer(replay(EG(), experts, seed=0)["action"])
+print(f"yours:         {regret(losses.to_numpy(), arms):.2f}")
+print(f"the package's: {compare([EG()], experts, seeds=[0]).regret['EG'][0]:.2f}")
+
+# %% [markdown]
+# ## 3. Worst-case tuning meets ordinary data (15 minutes)
+#
+# Lab 1 had losses between 0 and 1. Here EG divides them by their **range**, up to the largest loss
+# in the table. **AdaHedge** is EG with a rate that starts high, and falls only as far as the losses
+# so far demand.
+#
+# **Predict.** Rank follow-the-leader, EG, AdaHedge and uniform play.
+
+# %% [markdown]
+# *Your prediction:*
+
+# %%
+compare([FollowTheLeader(), AdaHedge(), EG(), Uniform()], experts, seeds=100).plot()
 plt.show()
 
-mixtures = compare([EG()], gym.make("OnlineConvex-v0", adversary=data), seeds=1)
-best = mixtures.runs["EG"]
-print(f"Best expert:  total loss {losses.sum().min():.0f}")
-print(f"Best mixture: total loss {(best.total_loss - mixtures.regret['EG']).item():.0f}")
-print("Its weights: ", best.comparator)
-
-# %% [markdown] tags=["solution"]
-# Patients are no adversary, so the leader settles early and the bold agents win. EG is tuned to the
-# largest loss in the table, which is rare. Square loss is convex, so a mixture can beat every
-# expert, and here it does.
+# %% [markdown]
+# <details><summary>Explanation</summary>
+#
+# The sea is no adversary, so the leader seldom changes, and the bold agents win. EG is tuned to the
+# largest loss, which is rare, and so it learns slowly. AdaHedge is nearly as bold as the leader,
+# and still has a guarantee like EG's.
+#
+# </details>
 
 # %% [markdown]
-# ## 3. Your own table
+# ## 4. Mix, and forecast (25 minutes)
 #
-# Set `path` to a CSV or Excel file of your own, with a row for each round and a column for each
-# choice: delivery times by route, errors by model. If more is better, add `values="rewards"`.
-# Until you do, the cell plays the table above.
+# You need not follow one expert. You can forecast the weighted mean $p \cdot x_t$, and pay
+# $f_t(p) = (p \cdot x_t - y_t)^2$. The weights live on the **simplex**: they are not negative, and
+# sum to 1.
+#
+# $f_t$ is convex, so it lies above its tangent: $f_t(p) - f_t(q) \le \nabla f_t(p) \cdot (p - q)$.
+# So give an agent for experts the **gradient** in place of the losses, and it competes with the
+# best fixed mixture $q$. That is why EG is called Exponentiated *Gradient*. Write the gradient of
+# $f_t$ with respect to $p$.
+
 
 # %%
-path = None  # such as "my_losses.csv"
-mine = Table(losses) if path is None else Table.read(path)
-print(
-    compare(
-        [FollowTheLeader(), AdaHedge(), EXP3()],
-        gym.make("ExpertAdvice-v0", adversary=mine),
-        seeds=100,
-    )
-)
+def gradient(p, x, y):
+    # BEGIN SOLUTION
+    return 2 * (p @ x - y) * x
+    # END SOLUTION
+
+
+lab_checks.check_gradient(gradient)
 
 # %% [markdown]
-# ## 4. Break an assumption
+# Here is EG on your gradients, in six lines. The **RMSE** is the root of the mean square loss, in
+# degrees.
 #
-# Every bound assumes losses in a known range, and the agents tune themselves to it. With real data
-# you must guess that range in advance.
-#
-# **Predict:** to be safe, you declare a range a hundred times too wide. Who suffers?
+# **Predict.** Can a mixture beat the best expert? Can a bad expert help?
+
+# %% [markdown]
+# *Your prediction:*
 
 # %%
-figure, axes = plt.subplots(1, 2, figsize=(11, 4), layout="constrained")
+totals = np.zeros(len(rules))
+mine = []
+for x, y in zip(forecasts.to_numpy()[:-1], outcome[:-1], strict=True):
+    w = np.exp(-0.05 * (totals - totals.min()))
+    mine.append(w @ x / w.sum())
+    totals += gradient(w / w.sum(), x, y)
+
+mixing = gym.make("OnlineConvex-v0", adversary=Forecasts(forecasts, outcome))
+rounds = replay(MLPoly(), mixing)  # an agent of the same kind, with no rate to choose
+rounds[list(rules)].plot.area(figsize=(10, 3.5), ylim=(0, 1), ylabel="weight", linewidth=0)
+plt.show()
+
+mean_losses = losses.mean()
+mean_losses["your EG"] = np.mean((mine - outcome[:-1]) ** 2)
+mean_losses["MLPoly"] = rounds["loss"].mean()
+np.sqrt(mean_losses).sort_values().round(3).to_frame("RMSE")
+
+# %% [markdown]
+# <details><summary>Explanation</summary>
+#
+# Yes, twice. The experts err in different directions, and in a mean their errors partly cancel. So
+# even the worst keeps some weight. Each forecast used only the weights learnt before it, so these
+# figures are honest.
+#
+# </details>
+
+# %% [markdown]
+# The last row has no outcome yet, so it is a true forecast, by the final weights.
+
+# %%
+rounds[["forecast", "outcome"]].tail(4).round(2)
+
+# %% [markdown]
+# **Your turn.** Add a rule of your own to `rules`, and run the cells again from there. Can you get
+# the RMSE under 0.5? For a file of your own, with a column for each forecaster and one for what
+# happened, use `Forecasts.read("sales.csv", outcome="sold")`.
+
+# %% [markdown]
+# ## 5. Break an assumption (20 minutes)
+#
+# EG's bound assumes losses in a known range. Section 3 took it from the whole table, which is a
+# small leak. In real life you must guess it in advance.
+#
+# **Predict.** To be safe, you declare a range that is a hundred times too wide. Who suffers?
+
+# %% [markdown]
+# *Your prediction:*
+
+# %%
+figure, axes = plt.subplots(1, 2, figsize=(10, 4), layout="constrained", sharey=True)
 for factor, ax in zip((1, 100), axes, strict=True):
     table = Table(losses, loss_bounds=(0, factor * losses.to_numpy().max()))
-    results = compare(
-        [EG(), AdaHedge(), Uniform()], gym.make("ExpertAdvice-v0", adversary=table), seeds=100
-    )
-    results.plot(ax).set_title(f"The true range times {factor}")
+    env = gym.make("ExpertAdvice-v0", adversary=table)
+    results = compare([EG(), AdaHedge(), Uniform()], env, seeds=100)
+    results.plot(ax, bounds=False).set_title(f"The true range times {factor}")
 plt.show()
 
-# %% [markdown] tags=["solution"]
+# %% [markdown]
+# <details><summary>Explanation</summary>
+#
 # EG's rate becomes a hundred times smaller, and it hardly learns. One mistyped cell would do the
-# same, since a table's own range is the default. AdaHedge never looks at the range.
+# same. AdaHedge never looks at the range.
+#
+# </details>
+
+# %% [markdown]
+# ## Recap
+#
+# - Any set of forecasting rules is a game of experts. Hand each rule the past alone.
+# - Ordinary data is kinder than the worst case, and a rate that follows the data gains from that.
+# - On gradients, an agent for experts competes with the best mixture, which can beat every expert.

@@ -12,7 +12,7 @@ import bandit_agents as ba
 import naive
 from bandit_agents import Rules
 from bandit_arena import bench, compare, find_worst_case
-from bandit_arena.output.plots import FAVOURITES
+from bandit_arena.output.figures.style import FAVOURITES
 from bandit_envs import Ball, Box, Forecasts, Portfolio, Simplex, Supervised, Table
 from helpers import EXPERTS, GRADIENT, ROOT, play, regrets, steps
 

@@ -159,7 +159,8 @@ class Page(HTMLParser):
 def test_the_report_is_self_contained_and_users_names_stay_text(tmp_path):
     names = ["<script>alert(1)</script>", "=1+1", r"_a|b $\x{ 50%"]
     env = gym.make(BANDIT, adversary=Table(np.eye(3), names=names))
-    page = Page(compare(dict.fromkeys(names, ba.EXP3()), env, seeds=3).report(tmp_path))
+    results = compare(dict.fromkeys(names, ba.EXP3()), env, seeds=3)
+    page = Page(results.report(tmp_path, formats=["pdf", "svg"]))
     assert all(name in page.text for name in names)
     assert "script" not in dict(page.tags)
     assert [attributes["src"][:5] for _, attributes in page.tags if "src" in attributes] == [

@@ -11,6 +11,7 @@ from scipy import stats
 
 import bandit_agents as ba
 from bandit_arena import Results, compare
+from bandit_arena.output import progress
 from bandit_arena.runner import scheduling
 from bandit_envs import Portfolio, RegretWrapper
 from helpers import BANDIT, CONVEX, EXPERTS, GRADIENT, ROOT, Fixed, Greedy, at_home, play, regrets
@@ -107,7 +108,7 @@ def test_long_work_shows_a_progress_bar_on_a_terminal(monkeypatch, capsys):
             time.sleep(0.05)
             return 0
 
-    monkeypatch.setattr(scheduling, "WORTH_A_BAR", 0)
+    monkeypatch.setattr(progress, "WORTH_A_BAR", 0)
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)

@@ -76,8 +76,8 @@ def test_the_standings_rank_by_the_worst_fixed_comparator_game_and_show_failures
     assert standings["agent"].tolist() == [*sorted(worst, key=worst.get), "Crashing"]
     assert standings["worst_regret"][:-1].tolist() == pytest.approx(sorted(worst.values()))
     assert standings.set_index("agent").loc["UCB1", "worst_game"] == "ucb-trap"
-    assert standings["failed"].tolist() == [0, 0, 0, 0, 8]
-    assert "Crashing: failed in 8 of 8 games" in str(played)
+    assert standings["failed"].tolist() == [0, 0, 0, 0, 11]
+    assert "Crashing: failed in 11 of 11 games" in str(played)
 
 
 def test_sitting_a_game_out_never_improves_a_rank():
@@ -276,10 +276,9 @@ def test_any_script_is_drawn_and_control_characters_stay_inert(tmp_path):
     names = ["東京", "a\x1b[31m\x00\x07b", "서울\u202e"]
     env = gym.make(EXPERTS, adversary=Table(np.eye(3), names=names), render_mode="rgb_array")
     results = compare(dict.fromkeys(names, ba.EG()), env, seeds=2)
-    results.report(tmp_path)  # a missing glyph would warn, and fail the test
+    results.report(tmp_path, formats=["pdf", "svg"])  # a missing glyph would warn, and fail the test
     assert play(ba.EG(), env).render().any()
-    for path in tmp_path.glob("*.svg"):
-        assert ET.parse(path).getroot().tag.endswith("svg")
+    assert [ET.parse(path).getroot().tag[-3:] for path in tmp_path.glob("*.svg")] == ["svg"] * 3
     written = [(tmp_path / f"summary.{end}").read_text("utf-8-sig") for end in ("csv", "md", "tex")]
     for text in [str(results), (tmp_path / "report.html").read_text("utf-8"), *written]:
         assert "東京" in text
@@ -290,6 +289,6 @@ def test_printed_results_keep_every_column_however_long_the_note():
     results = compare([ba.EXP3IX(), ba.EXP3()], BANDIT, seeds=5)
     regret = regrets(ba.EXP3IX(), BANDIT, 5)
     header, row = str(results).splitlines()[2:4]
-    assert header.split() == ["agent", "mean", "low", "high", "bound"]
-    assert float(row.split()[1]) == pytest.approx(regret.mean())
+    assert header.split() == ["agent", "mean", "bound"]
+    assert row.split()[1] == f"{regret.mean():.0f}"
     assert "EXP3IX: bound holds with probability 0.95" in str(results)

@@ -8,7 +8,7 @@ import pytest
 
 from bandit_agents import EXP3, BatchAgent
 from bandit_arena import Trained, compare
-from bandit_arena.runner import scheduling
+from bandit_arena.output import progress
 from bandit_arena.runner.players import pace
 from bandit_arena.runner.players.kinds import player_for
 from bandit_arena.runner.players.player import Progress
@@ -73,7 +73,7 @@ def test_the_display_prints_it_during_one_long_run(monkeypatch, capsys):
 
     monkeypatch.setattr(pace.Pace, "advice", noted)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    for module, name in [(scheduling, "WORTH_A_BAR"), (pace, "SETTLED"), (pace, "LONG")]:
+    for module, name in [(progress, "WORTH_A_BAR"), (pace, "SETTLED"), (pace, "LONG")]:
         monkeypatch.setattr(module, name, 1e-9)
     compare([Waiting()], gym.make(BANDIT, horizon=5), seeds=2, workers=1)
     assert capsys.readouterr().err.count("@jit") == 1

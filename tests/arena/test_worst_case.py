@@ -105,10 +105,10 @@ def test_log_axes_show_the_true_curves():
 
 
 def test_an_agent_without_the_swept_parameter_is_a_marked_reference():
-    swept = sweep([ba.EXP3(), ba.EXP3P()], gym.make(BANDIT, horizon=50), "eta", [0.1, 1], seeds=3)
+    swept = sweep([ba.EXP3(), ba.UCB1()], gym.make(BANDIT, horizon=50), "eta", [0.1, 1], seeds=3)
     assert swept.exponents()["exponent"].isna().tolist() == [False, True]
-    assert "EXP3P: for reference: it has no eta" in str(swept)
-    assert "EXP3P: for reference" in swept.plot().get_legend().get_texts()[1].get_text()
+    assert "UCB1: for reference: it has no eta" in str(swept)
+    assert "UCB1: for reference" in swept.plot().get_legend().get_texts()[1].get_text()
 
 
 def test_a_horizon_sweep_under_a_time_limit_is_refused():

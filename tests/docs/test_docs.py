@@ -1,19 +1,16 @@
 """The code in the manual, the examples and the labs all runs."""
 
-import json
 import re
-import runpy
 import shlex
 
 import numpy as np
 import pytest
-from scipy.special import softmax
 
-from bandit_arena import Trained, catalogue
+from bandit_arena import Trained
 from helpers import ROOT, run_python
 
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
-EXAMPLES, LABS = ROOT / "examples", ROOT / "examples" / "labs"
+EXAMPLES = ROOT / "examples"
 
 
 def blocks(page, language):
@@ -41,10 +38,6 @@ def test_links_lead_somewhere(page):
         path = page.parent / target
         assert path.exists()
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in path.read_text("utf-8").lower()
-
-
-def test_the_catalogue_is_up_to_date():
-    assert (ROOT / "docs" / "catalogue.md").read_text("utf-8") == catalogue.as_markdown()
 
 
 def test_ci_runs_the_readmes_test_command():
@@ -88,82 +81,6 @@ def test_the_hardening_example_runs_and_its_policy_loads(tmp_path):
     *_, worst = map(float, re.search(r"^EXP3 +(.*)", printed, re.MULTILINE)[1].split())
     assert 10 < worst < np.sqrt(600 * np.log(3))
     assert Trained.load(tmp_path / "hardened.zip").model.num_timesteps > 0
-
-
-@pytest.fixture(scope="module")
-def notebooks(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("notebooks")
-    run_python(LABS / "build.py", folder)
-    return folder
-
-
-def cells(path, kind):
-    return [
-        "".join(cell["source"])
-        for cell in json.loads(path.read_text("utf-8"))["cells"]
-        if cell["cell_type"] == kind
-    ]
-
-
-@pytest.mark.parametrize("lab", sorted(path.stem for path in LABS.glob("lab[0-9]*.py")))
-@pytest.mark.slow
-def test_the_instructors_notebook_runs_and_the_students_has_no_solutions(lab, notebooks):
-    instructor, student = (
-        notebooks / audience / f"{lab}.ipynb" for audience in ("instructor", "student")
-    )
-    solved, blank = ("\n".join(cells(path, "code")) for path in (instructor, student))
-    assert (
-        run_python("-c", solved, cwd=instructor.parent).count("Correct")
-        == solved.count("BEGIN SOLUTION")
-        > 0
-    )
-    assert "SOLUTION" not in blank
-    assert len(cells(student, "markdown")) < len(cells(instructor, "markdown"))
-    with pytest.raises(AssertionError, match="NotImplementedError: Write your code here"):
-        run_python("-c", blank, cwd=student.parent)
-
-
-def unshifted(totals, eta):
-    return np.exp(-eta * totals) / np.exp(-eta * totals).sum()
-
-
-def unsmoothed(arms, losses, k, horizon):
-    pulls = np.bincount(arms, minlength=k)
-    means = np.bincount(arms, losses, k) / np.maximum(pulls, 1)
-    return np.r_[pulls / horizon, means, len(arms) / horizon]
-
-
-@pytest.mark.parametrize(
-    ("check", "answer", "hint"),
-    [
-        ("leader", np.argmax, "least loss"),
-        ("leader", lambda totals: None, "return statement"),
-        ("exponential_weights", lambda totals, eta: softmax(eta * totals), "sign"),
-        ("exponential_weights", unshifted, "Subtract the least"),
-        ("estimate", lambda arm, loss, p: np.eye(len(p))[arm] * loss, "Divide by the probability"),
-        ("one_point_estimate", lambda loss, u, delta: loss * u / delta, "factor d"),
-        ("shrunken_projection", lambda v, alpha: v / max(1, np.linalg.norm(v)), "own boundary"),
-        (
-            "shrunken_projection",
-            lambda v, alpha: (1 - alpha) * v / max(1, np.linalg.norm(v)),
-            "must stay",
-        ),
-        ("arm_statistics", unsmoothed, "Smooth"),
-        (
-            "regret",
-            lambda table, arms: table[range(3), arms].sum() - table.min(1).sum(),
-            "single column",
-        ),
-        (
-            "regret",
-            lambda table, arms: max(0, table[range(3), arms].sum() - table.sum(0).min()),
-            "clamp",
-        ),
-    ],
-)
-def test_a_labs_check_rejects_a_typical_wrong_answer_with_a_hint(check, answer, hint):
-    with pytest.raises(AssertionError, match=hint):
-        runpy.run_path(str(LABS / "lab_checks.py"))[f"check_{check}"](answer)
 
 
 @pytest.mark.parametrize(

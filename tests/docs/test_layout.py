@@ -20,7 +20,7 @@ SOURCES = {
 ENVS = """arrays checks lazy text registry inspection engine isolation core feedback rules data
 translation adversaries game regret rendering envs wrappers repeated regret.wrappers history vector
 sb3"""
-ARENA = "output runner experiments sb3 catalogue cli"
+ARENA = "output runner experiments sb3 cli"
 ROOMS = [  # each may import only those before it
     *(f"bandit_envs.{name}" for name in ENVS.split()),
     "bandit_envs",

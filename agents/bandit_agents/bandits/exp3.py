@@ -80,7 +80,8 @@ class EXP3(RateTuned, ImportanceWeighted, Estimating):
         return best_eta(math.log(rules.size), variance(rules))
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        w = Weights.fresh(view, scaled(self.eta, rules) or self.tuned_rate(rules), self.gamma > 0)
+        eta = scaled(self.eta, rules) or self.tuned_rate(rules)
+        w = Weights.fresh(view, self.eta_scale * eta, self.gamma > 0)
         kernels = drawing_from(w.p, choose, learn, w, view)
         if self.is_anytime(rules):
             kernels = kernels.then(w.anytime())

@@ -19,7 +19,7 @@ from bandit_agents.steps import (
 )
 from bandit_envs import checks
 from bandit_envs.core import PlayerView
-from bandit_envs.engine import kernel
+from bandit_envs.engine import Stage, kernel
 from bandit_envs.rules import Rules
 
 
@@ -29,16 +29,17 @@ def choose(t: int, w: Weights, view: PlayerView) -> None:
 
 
 @kernel
-def learn(t: int, w: Weights, view: PlayerView) -> None:
+def learn(t: int, w: Weights, view: PlayerView, fixed_gamma: float) -> None:
+    gamma = w.eta[0] / 2 if fixed_gamma < 0 else fixed_gamma
     for run in range(n_runs(view)):
         i = pulled(view, run)
-        w.totals[i, run] += over_probability(scaled_loss(view, run), w.p, view, run, w.eta[0] / 2)
+        w.totals[i, run] += over_probability(scaled_loss(view, run), w.p, view, run, gamma)
     reweigh_pulled(w, view)
 
 
 @reference
 class EXP3IX(RateTuned, Estimating):
-    """EXP3-IX: EXP3 with the estimate y / (p + eta/2), whose small bias removes the heavy tail.
+    """EXP3-IX: EXP3 with the estimate y / (p + gamma), whose small bias removes the heavy tail.
 
     With the default eta = sqrt(2 ln(K+1) / (K T)) and losses in [0, 1], realised regret is at most
     sqrt(8 T K ln(K+1)) + sqrt(T K / (2 ln(K+1))) ln(1/z) + ln((K+1)/z) with probability 1 - z,
@@ -49,6 +50,7 @@ class EXP3IX(RateTuned, Estimating):
         eta: The learning rate, in the user's units.
         anytime: Use eta_t = sqrt(ln K / (K t)).
         confidence: 1 - z. It changes the bound reported, and not the play.
+        gamma: The implicit exploration. By default, half of the rate in each round.
 
     Example:
         The loss counts as 1 / (1/2 + 1/2), so the weights become 1/e and 1.
@@ -62,10 +64,12 @@ class EXP3IX(RateTuned, Estimating):
 
     shows = ("totals", "eta")
     confidence: float = 0.95
+    gamma: float | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         checks.real("confidence", self.confidence, 0, 1 - 1e-12)
+        self.gamma = checks.fraction("gamma", self.gamma)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         k = rules.size
@@ -73,12 +77,13 @@ class EXP3IX(RateTuned, Estimating):
         eta = scaled(self.eta, rules) or math.sqrt(
             math.log(k) / k if anytime else 2 * math.log(k + 1) / (k * rules.known("horizon"))
         )
-        w = Weights.fresh(view, eta)
-        kernels = drawing_from(w.p, choose, learn, w, view)
+        w = Weights.fresh(view, self.eta_scale * eta)
+        learning = Stage(learn, w, view, -1.0 if self.gamma is None else self.gamma)
+        kernels = drawing_from(w.p, choose, learn, w, view)._replace(learn=[learning])
         return kernels.then(w.anytime()) if anytime else kernels
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
-        if self.eta is not None or self.anytime:
+        if self.eta is not None or self.gamma is not None or self.anytime:
             return None
         size = rules.size * horizon
         spread = math.log(rules.size + 1)

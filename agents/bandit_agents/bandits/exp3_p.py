@@ -8,7 +8,9 @@ import numpy as np
 from bandit_agents.bound import Bound
 from bandit_agents.compiled import Kernels, reference
 from bandit_agents.steps import (
+    NEVER,
     Estimating,
+    Rated,
     Weights,
     draw_arm,
     drawing_from,
@@ -16,6 +18,7 @@ from bandit_agents.steps import (
     n_runs,
     probability_at_draw,
     reweigh,
+    scaled,
     scaled_loss,
 )
 from bandit_envs import checks
@@ -43,19 +46,25 @@ def learn(t: int, state: State, view: PlayerView) -> None:
         for run in range(n_runs(view)):
             gain = (1 - scaled_loss(view, run)) * (arm == view.action.arm[run])
             p = probability_at_draw(w.p, view, arm, run)  # 0 for an arm that was not available
-            w.totals[arm, run] -= (gain + state.beta) / p if p > 0 else 0.0
+            w.totals[arm, run] -= (gain + state.beta) / max(p, NEVER) if p > 0 else 0.0
     reweigh(w)
     mix(w.unmixed, state.gamma, w.p)
 
 
 @reference
-class EXP3P(Estimating):
+class EXP3P(Rated, Estimating):
     """EXP3.P: exponential weights on upward-biased gain estimates, mixed with uniform exploration.
 
     With z = 1 - confidence it uses beta = sqrt(ln(K/z) / (K T)), eta = 0.95 sqrt(ln K / (K T)) and
     gamma = 1.05 sqrt(K ln K / T). For losses in [0, 1], realised regret is at most
     5.15 sqrt(T K ln(K/z)) with probability 1 - z, against any adversary (Bubeck and Cesa-Bianchi
-    2012, Theorem 3.2).
+    2012, Theorem 3.2). No bound is reported for other values.
+
+    Args:
+        confidence: 1 - z.
+        eta: The learning rate, in the user's units.
+        gamma: The share of uniform exploration.
+        beta: The upward bias of the estimates.
 
     Example:
         With 10 arms and 10 rounds gamma is capped at 1, so play stays uniform.
@@ -69,22 +78,36 @@ class EXP3P(Estimating):
 
     shows = ("w.totals", "w.eta", "beta", "gamma")
     confidence: float = 0.95
+    eta: float | None = None
+    gamma: float | None = None
+    beta: float | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         checks.real("confidence", self.confidence, 0, 1 - 1e-12)
+        self.eta = checks.positive("eta", self.eta)
+        self.gamma = checks.fraction("gamma", self.gamma)
+        self.beta = checks.fraction("beta", self.beta)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         k = rules.size
         horizon = rules.known("horizon", "EXP3IX and TsallisINF play without one.")
         beta = math.sqrt(math.log(k / (1 - self.confidence)) / (k * horizon))
         gamma = min(1.0, 1.05 * math.sqrt(k * math.log(k) / horizon))
-        w = Weights.fresh(view, 0.95 * math.sqrt(math.log(k) / (k * horizon)), mixed=True)
-        return drawing_from(w.p, choose, learn, State(w, beta, gamma), view)
+        eta = scaled(self.eta, rules) or 0.95 * math.sqrt(math.log(k) / (k * horizon))
+        state = State(
+            w=Weights.fresh(view, self.eta_scale * eta, mixed=True),
+            beta=beta if self.beta is None else self.beta,
+            gamma=gamma if self.gamma is None else self.gamma,
+        )
+        return drawing_from(state.w.p, choose, learn, state, view)
 
     def _credit_absent(self, absent: np.ndarray, loss: float) -> None:
         super()._credit_absent(absent, loss - 1)  # its totals are minus the gains
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        if (self.eta, self.gamma, self.beta) != (None, None, None):
+            return None
         doubt = math.log(rules.size / (1 - self.confidence))
         value = 5.15 * math.sqrt(horizon * rules.size * doubt)
         return Bound(rules.span * value, "realised", confidence=self.confidence)

@@ -56,5 +56,5 @@ class EXP3S(Sharing, ImportanceWeighted, Estimating):
         return float(rules.size * rules.known("horizon") / 2)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        w = Weights.fresh(view, self.scaled_rate(rules))
+        w = Weights.fresh(view, self.eta_scale * self.scaled_rate(rules))
         return self.sharing(rules, drawing_from(w.p, choose, learn, w, view))

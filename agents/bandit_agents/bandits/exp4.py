@@ -97,7 +97,7 @@ class EXP4(RateTuned, ImportanceWeighted):
         return scaled(self.eta, rules) or 0.0
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        q = Weights.fresh(view, self.rate(rules), size=rules.n_experts)
+        q = Weights.fresh(view, self.eta_scale * self.rate(rules), size=rules.n_experts)
         s = State(q, Distribution.uniform(view), zeros(view.runs))
         mix = Stage(mix_advice, s, view)
         choose = [mix, Stage(draw_arm, s.p, view)]

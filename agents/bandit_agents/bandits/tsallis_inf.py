@@ -9,6 +9,7 @@ from bandit_agents.steps import (
     NEVER,
     Estimating,
     ImportanceWeighted,
+    Rated,
     Weights,
     add_up,
     draw_arm,
@@ -17,6 +18,7 @@ from bandit_agents.steps import (
     over_probability,
     probability_at_draw,
     pulled,
+    scaled,
     scaled_loss,
 )
 from bandit_envs import checks
@@ -90,7 +92,7 @@ def solve(w: Weights, x: Floats, cubes: Floats) -> None:
 
 
 @reference
-class TsallisINF(ImportanceWeighted, Estimating):
+class TsallisINF(Rated, ImportanceWeighted, Estimating):
     """Tsallis-INF: follow the regularised leader with the 1/2-Tsallis entropy. Needs no horizon.
 
     For losses in [0, 1], pseudo-regret is at most 2 sqrt(K T) + 14 K ln T + 16, and grows only
@@ -100,6 +102,7 @@ class TsallisINF(ImportanceWeighted, Estimating):
     Args:
         reduced_variance: Use the centred estimate with eta_t = 4 / sqrt(t). If False, use EXP3's
             estimate with eta_t = 2 / sqrt(t), for pseudo-regret 4 sqrt(K T) + 1.
+        eta: The rate in round 1, in the user's units, in place of that 4 or 2. It shows no bound.
 
     Example:
         L = (2, 0) and eta = sqrt(2) give p = (2 / (2 - x)^2, 2 / x^2), at x = -1.542.
@@ -113,17 +116,23 @@ class TsallisINF(ImportanceWeighted, Estimating):
 
     shows = ("w.totals", "w.eta")
     reduced_variance: bool = True
+    eta: float | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         checks.flag("reduced_variance", self.reduced_variance)
+        self.eta = checks.positive("eta", self.eta)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        eta = 4.0 if self.reduced_variance else 2.0
+        tuned = 4.0 if self.reduced_variance else 2.0
+        eta = self.eta_scale * (scaled(self.eta, rules) or tuned)
         w = Weights.fresh(view, eta)
         state = State(w, eta, bool(self.reduced_variance), zeros(view.runs), zeros(view.runs))
         return drawing_from(w.p, choose, learn, state, view)
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:
+        if self.eta is not None:
+            return None
         root = math.sqrt(rules.size * horizon)
         centred = 2 * root + 14 * rules.size * math.log(horizon) + 16
         return Bound(rules.span * (centred if self.reduced_variance else 4 * root + 1), "pseudo")

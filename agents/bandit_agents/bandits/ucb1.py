@@ -11,6 +11,7 @@ from bandit_agents.steps import (
     lower_confidence_bounds,
     pick_least,
 )
+from bandit_envs import checks
 from bandit_envs.core import PlayerView
 from bandit_envs.engine import kernel
 from bandit_envs.rules import Rules
@@ -19,11 +20,12 @@ from bandit_envs.rules import Rules
 class State(NamedTuple):
     seen: Averages
     scores: Scores
+    exploration: float
 
 
 @kernel
 def choose(t: int, state: State, view: PlayerView) -> None:
-    lower_confidence_bounds(t, state.seen, 2.0, state.scores)
+    lower_confidence_bounds(t, state.seen, state.exploration, state.scores)
     pick_least(state.scores, view)
 
 
@@ -36,8 +38,11 @@ def learn(t: int, state: State, view: PlayerView) -> None:
 class UCB1(CompiledAgent):
     """UCB1: pull each arm once, then the one whose mean loss less sqrt(2 ln t / pulls) is least.
 
-    A foil (Auer, Cesa-Bianchi and Fischer 2002). Its logarithmic regret holds for i.i.d. losses
-    only and depends on gaps that no player knows, so it reports no bound. `ucb-killer` defeats it.
+    Its logarithmic regret (Auer, Cesa-Bianchi and Fischer 2002) holds for i.i.d. losses only, and
+    depends on gaps that no player knows, so it reports no bound. `ucb-killer` defeats it.
+
+    Args:
+        exploration: The number in place of that 2.
 
     Example:
         >>> agent = UCB1()
@@ -51,6 +56,11 @@ class UCB1(CompiledAgent):
     randomised = False
     ranks_by = "scores.values"
     shows = ("seen.pulls", "seen.sums")
+    exploration: float = 2.0
+
+    def __post_init__(self) -> None:
+        self.exploration = checks.real("exploration", self.exploration, 0)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        return deterministic(choose, learn, State(Averages.empty(view), Scores.empty(view)), view)
+        state = State(Averages.empty(view), Scores.empty(view), self.exploration)
+        return deterministic(choose, learn, state, view)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bandit_agents.bound import Bound
-from bandit_agents.compiled import CompiledAgent, Kernels, plain_rule, reference
-from bandit_agents.steps import along_domain
+from bandit_agents.compiled import Kernels, plain_rule, reference
+from bandit_agents.steps import Rated, along_domain
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.core import Domain, Geometry, PlayerView
@@ -54,7 +54,7 @@ def learn(t: int, s: State, view: PlayerView) -> None:
 
 
 @reference
-class AdaGrad(CompiledAgent):
+class AdaGrad(Rated):
     """Diagonal AdaGrad: coordinate i steps by eta(i) g(i) / s(i), where s(i)^2 sums g(i)^2 so far.
 
     It starts at the centre, and projects in the norm that weighs coordinate i by s(i) / eta(i)
@@ -92,6 +92,7 @@ class AdaGrad(CompiledAgent):
     eta: float | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.eta = checks.positive("eta", self.eta)
 
     def etas(self, domain: Domain) -> Floats:
@@ -105,7 +106,7 @@ class AdaGrad(CompiledAgent):
             domain=domain.geometry,
             w=filled(domain.centre[:, None], domain.dim, view.runs),
             squares=zeros(domain.dim, view.runs),
-            eta=self.etas(domain)[:, None].copy(),
+            eta=self.eta_scale * self.etas(domain)[:, None],
             floor=0.0 if domain.name == "box" else FLOOR,
             g=zeros(domain.dim, view.runs),
             rates=zeros(domain.dim, view.runs),

@@ -4,9 +4,10 @@ import math
 from typing import NamedTuple
 
 from bandit_agents.bound import Bound
-from bandit_agents.compiled import CompiledAgent, Kernels, plain_rule, reference
+from bandit_agents.compiled import Kernels, plain_rule, reference
 from bandit_agents.steps import (
     Iterate,
+    Rated,
     descend,
     draw_direction,
     memory_rate,
@@ -62,7 +63,7 @@ def learn(t: int, s: State, view: PlayerView) -> None:
 
 
 @reference
-class AdaptiveBGD(CompiledAgent):
+class AdaptiveBGD(Rated):
     """BGD with a running baseline, whose step and radius follow the residuals. Needs no horizon.
 
     This project's own variant, and not refereed. With e = y - baseline, V = 1 + the sum of e^2 and
@@ -89,6 +90,7 @@ class AdaptiveBGD(CompiledAgent):
     kappa: float = 0.5
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.kappa = checks.real("kappa", self.kappa, 1e-6, 1e6)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
@@ -97,7 +99,7 @@ class AdaptiveBGD(CompiledAgent):
         d, r, big_r = shape_of(domain)
         sums = filled(0.5, runs), filled(1, runs), zeros(runs), zeros(runs)
         iterate = Iterate.at_centre(domain, view)
-        state = State(iterate, *sums, max(d, 1), r, big_r, blur(rules), self.kappa)
+        state = State(iterate, *sums, max(d, 1), r, big_r, blur(rules), self.eta_scale * self.kappa)
         return plain_rule(choose, learn, state, view)
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:

@@ -8,8 +8,8 @@ import math
 from typing import NamedTuple
 
 from bandit_agents.bound import Bound
-from bandit_agents.compiled import CompiledAgent, Kernels, plain_rule, reference
-from bandit_agents.steps import scaled_loss
+from bandit_agents.compiled import Kernels, plain_rule, reference
+from bandit_agents.steps import Rated, scaled_loss
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core import SCRATCH_ROWS, Geometry, PlayerView, draw_directions
 from bandit_envs.engine import fill, kernel
@@ -112,7 +112,7 @@ def solve_for_shrink(squares: Floats, curvature: float, k: Floats) -> None:
             k[run] -= step
 
 
-class Barrier(CompiledAgent):
+class Barrier(Rated):
     convex = True
     shows = ("x", "theta", "eta", "sigma")
 
@@ -138,7 +138,9 @@ class Barrier(CompiledAgent):
         eta = min(math.sqrt(2 * self.complexity(rules) * math.log(horizon) / horizon), 0.5) / dim
         work = zeros(4, 1 if domain.name == "ball" else dim, runs), zeros(SCRATCH_ROWS, runs)
         vectors = zeros(dim, runs), zeros(dim, runs), zeros(dim, runs)
-        state = State(domain.geometry, *vectors, *work, eta, self.curvatures(rules)[0])
+        state = State(
+            domain.geometry, *vectors, *work, self.eta_scale * eta, self.curvatures(rules)[0]
+        )
         return plain_rule(choose, learn, state, view)
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:

@@ -4,9 +4,10 @@ import math
 from typing import NamedTuple
 
 from bandit_agents.bound import Bound, trade_off
-from bandit_agents.compiled import NEEDS_HORIZON, CompiledAgent, Kernels, plain_rule, reference
+from bandit_agents.compiled import NEEDS_HORIZON, Kernels, plain_rule, reference
 from bandit_agents.steps import (
     Iterate,
+    Rated,
     check_reach,
     descend,
     draw_direction,
@@ -54,7 +55,7 @@ def follow_losses(t: int, s: State, view: PlayerView) -> None:
 
 
 @reference
-class BGD(CompiledAgent):
+class BGD(Rated):
     """Bandit Gradient Descent: play v + delta u for a random unit u; step against (d/delta) y u.
 
     v stays in the domain shrunk by 1 - alpha, so every point played is feasible. Let losses lie in
@@ -97,6 +98,7 @@ class BGD(CompiledAgent):
     baseline: float | str = 0.0
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.eta = checks.positive("eta", self.eta)
         self.delta = checks.positive("delta", self.delta)
         self.alpha = checks.fraction("alpha", checks.positive("alpha", self.alpha))
@@ -147,7 +149,9 @@ class BGD(CompiledAgent):
         domain = rules.known("domain")
         running = self.baseline == "running"
         baseline = filled(0.5 if running else self.baseline, view.runs)
-        state = State(Iterate.at_centre(domain, view), domain.degrees, *self.steps(rules), baseline)
+        eta, delta, alpha = self.steps(rules)
+        iterate = Iterate.at_centre(domain, view)
+        state = State(iterate, domain.degrees, self.eta_scale * eta, delta, alpha, baseline)
         kernels = plain_rule(choose, learn, state, view)
         return kernels.then(Stage(follow_losses, state, view)) if running else kernels
 

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from bandit_agents.bound import Bound
-from bandit_agents.compiled import CompiledAgent, Kernels, plain_rule, reference
-from bandit_agents.steps import along_domain
+from bandit_agents.compiled import Kernels, plain_rule, reference
+from bandit_agents.steps import Rated, along_domain
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core import PlayerView
@@ -70,7 +70,7 @@ def learn_portfolio(t: int, s: State, view: PlayerView) -> None:
 
 
 @reference
-class OnlineNewtonStep(CompiledAgent):
+class OnlineNewtonStep(Rated):
     """Online Newton Step: gradient descent in the norm of the gradients' outer products.
 
     Let the losses be a-exp-concave with gradients of norm at most G, on a domain of diameter D in n
@@ -115,6 +115,7 @@ class OnlineNewtonStep(CompiledAgent):
         return ("w", "A", "beta", "b") if self.tuning == "portfolio" else ("w", "A", "beta")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         checks.one_of("tuning", self.tuning, ("theorem", "portfolio"))
         self.exp_concavity = checks.positive("exp_concavity", self.exp_concavity)
         if self.tuning == "portfolio" and self.exp_concavity is not None:
@@ -152,6 +153,7 @@ class OnlineNewtonStep(CompiledAgent):
             rule = learn
             beta = self.beta(rules)
             root = 1 / (beta * (domain.diameter or 1.0))  # a lone point has no diameter
+        beta /= self.eta_scale  # the step is 1 / beta
         b, g, z = (zeros(domain.dim, view.runs) for _ in range(3))
         state = State(MatrixNorm.fresh(domain, root, view.runs), beta, b, g, z, zeros(view.runs))
         return plain_rule(choose, rule, state, view)

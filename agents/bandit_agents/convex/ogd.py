@@ -65,7 +65,7 @@ class OGD(RateTuned):
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         iterate = Iterate.at_centre(rules.known("domain"), view)
-        state = State(iterate, self.learning_rate(rules), self.is_anytime(rules))
+        state = State(iterate, self.eta_scale * self.learning_rate(rules), self.is_anytime(rules))
         return plain_rule(choose, learn, state, view)
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:

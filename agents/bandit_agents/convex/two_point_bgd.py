@@ -4,9 +4,10 @@ import math
 from typing import NamedTuple
 
 from bandit_agents.bound import Bound, best_eta, trade_off
-from bandit_agents.compiled import NEEDS_HORIZON, CompiledAgent, Kernels, plain_rule, reference
+from bandit_agents.compiled import NEEDS_HORIZON, Kernels, plain_rule, reference
 from bandit_agents.steps import (
     Iterate,
+    Rated,
     check_reach,
     descend,
     draw_direction,
@@ -45,7 +46,7 @@ def learn(t: int, s: State, view: PlayerView) -> None:
 
 
 @reference
-class TwoPointBGD(CompiledAgent):
+class TwoPointBGD(Rated):
     """Two-point BGD: play v + delta u and v - delta u, and take their difference as the slope.
 
     The difference shrinks with delta, so the estimate stays small: its mean square is at most G^2,
@@ -76,6 +77,7 @@ class TwoPointBGD(CompiledAgent):
     delta: float | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.eta = checks.positive("eta", self.eta)
         self.delta = checks.positive("delta", self.delta)
 
@@ -98,7 +100,9 @@ class TwoPointBGD(CompiledAgent):
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         domain = rules.known("domain")
-        state = State(Iterate.at_centre(domain, view), domain.degrees, *self.steps(rules))
+        eta, delta, alpha = self.steps(rules)
+        iterate = Iterate.at_centre(domain, view)
+        state = State(iterate, domain.degrees, self.eta_scale * eta, delta, alpha)
         return plain_rule(choose, learn, state, view)
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:

@@ -7,6 +7,7 @@ from bandit_agents.bound import Bound
 from bandit_agents.compiled import Kernels, reference
 from bandit_agents.steps import (
     Mixer,
+    Rated,
     Weights,
     add_revealed,
     draw_arm,
@@ -28,6 +29,7 @@ class State(NamedTuple):
     w: Weights
     delta: Floats  # what hedging has cost so far
     gap: Floats
+    eta_scale: float
 
 
 @kernel
@@ -37,7 +39,7 @@ def choose(t: int, state: State, view: PlayerView) -> None:
 
 @kernel
 def learn(t: int, state: State, view: PlayerView) -> None:
-    w, delta, gap = state
+    w, delta, gap, eta_scale = state
     inner_products(w.p.weights, view.revealed, gap)
     for run in range(n_runs(view)):
         gap[run] = gap[run] / w.p.total[run] + potential(w, run)  # p . l + Phi(L)
@@ -45,7 +47,7 @@ def learn(t: int, state: State, view: PlayerView) -> None:
     reweigh(w)
     for run in range(n_runs(view)):
         delta[run] += max(0.0, gap[run] - potential(w, run))
-        w.eta[run] = min(INFINITE, log(max(len(w.totals), 2.0)) / delta[run])
+        w.eta[run] = min(INFINITE, eta_scale * log(max(len(w.totals), 2.0)) / delta[run])
     reweigh(w)
 
 
@@ -56,7 +58,7 @@ def potential(w: Weights, run: int) -> float:
 
 
 @reference
-class AdaHedge(Mixer):
+class AdaHedge(Mixer, Rated):
     """AdaHedge: EG with eta_t = ln K / Delta, where Delta sums what hedging has cost so far.
 
     It needs no horizon, and on easy losses it follows the leader. For losses in [0, 1], mixture
@@ -79,7 +81,9 @@ class AdaHedge(Mixer):
     shows = ("w.totals", "w.eta", "delta")
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        state = State(Weights.fresh(view, INFINITE), zeros(view.runs), zeros(view.runs))
+        state = State(
+            Weights.fresh(view, INFINITE), zeros(view.runs), zeros(view.runs), self.eta_scale
+        )
         kernels = self.mixing(rules, state.w.p, choose, learn, state, view)
         return without_level(rules, kernels, view)
 

@@ -63,7 +63,7 @@ class EG(Mixer, RateTuned):
         return best_eta(math.log(rules.size), rules.known("horizon") / 8) / width(rules)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        w = Weights.fresh(view, self.learning_rate(rules))
+        w = Weights.fresh(view, self.eta_scale * self.learning_rate(rules))
         kernels = self.mixing(rules, w.p, choose, learn, w, view)
         return kernels.then(w.anytime()) if self.is_anytime(rules) else kernels
 

@@ -69,7 +69,7 @@ class FixedShare(Mixer, Sharing):
             eta = self.eta
         else:
             eta = self.scaled_rate(rules) / width(rules)
-        w = Weights.fresh(view, eta)
+        w = Weights.fresh(view, self.eta_scale * eta)
         kernels = self.mixing(rules, w.p, choose, learn, w, view)
         return self.sharing(rules, without_level(rules, kernels, view))
 

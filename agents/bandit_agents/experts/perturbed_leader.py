@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from bandit_agents.bound import Bound, best_eta, trade_off
-from bandit_agents.compiled import NEEDS_HORIZON, CompiledAgent, Kernels, plain_rule, reference
-from bandit_agents.steps import Scores, add_revealed, n_runs, pick_least
+from bandit_agents.compiled import NEEDS_HORIZON, Kernels, plain_rule, reference
+from bandit_agents.steps import Rated, Scores, add_revealed, n_runs, pick_least
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, zeros
 from bandit_envs.core import PlayerView
@@ -34,7 +34,7 @@ def learn(t: int, state: State, view: PlayerView) -> None:
 
 
 @reference
-class FollowThePerturbedLeader(CompiledAgent):
+class FollowThePerturbedLeader(Rated):
     """Follow-the-perturbed-leader: take a fresh Exp(1) / eta off each total; play the least.
 
     With h = 1 + 1/2 + ... + 1/K and losses in [0, 1], expected regret is at most h / eta + eta T
@@ -60,6 +60,7 @@ class FollowThePerturbedLeader(CompiledAgent):
     eta: float | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.eta = checks.positive("eta", self.eta)
 
     def learning_rate(self, rules: Rules) -> float:
@@ -69,7 +70,8 @@ class FollowThePerturbedLeader(CompiledAgent):
         )
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        state = State(zeros(rules.size, view.runs), Scores.empty(view), self.learning_rate(rules))
+        eta = self.eta_scale * self.learning_rate(rules)
+        state = State(zeros(rules.size, view.runs), Scores.empty(view), eta)
         return plain_rule(choose, learn, state, view)
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:

@@ -88,7 +88,7 @@ class BlumMansour(RateTuned):
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
         k = checks.whole("BlumMansour's number of actions", rules.size, 1, MAX_ACTIONS)
-        copies = Weights.fresh(view, self.learning_rate(rules), runs=k * view.runs)
+        copies = Weights.fresh(view, self.eta_scale * self.learning_rate(rules), runs=k * view.runs)
         state = State(copies, Distribution.uniform(view), zeros(k, k, view.runs))
         kernels = drawing_from(state.p, choose, learn, state, view)
         if self.is_anytime(rules):

@@ -7,6 +7,7 @@ from bandit_agents.bound import Bound, trade_off
 from bandit_agents.compiled import Kernels, reference
 from bandit_agents.steps import (
     Mixer,
+    Rated,
     Weights,
     add_revealed,
     draw_arm,
@@ -49,7 +50,9 @@ def learn(t: int, state: State, view: PlayerView) -> None:
 
 
 @kernel
-def adapt_rate(t: int, log_k: float, span: float, state: State, view: PlayerView) -> None:
+def adapt_rate(
+    t: int, log_k: float, span: float, scale: float, state: State, view: PlayerView
+) -> None:
     """V += v_t, the square of half the range of l_t - l_(t-1). Then eta follows V."""
     least = state.scratch[0]
     most = state.scratch[1]
@@ -62,11 +65,12 @@ def adapt_rate(t: int, log_k: float, span: float, state: State, view: PlayerView
             most[run] = max(most[run], surprise)
     for run in range(n_runs(view)):
         state.variation[run] += ((most[run] - least[run]) / (2 * span)) ** 2
-        state.w.eta[run] = min(BOLDEST, math.sqrt(log_k / (1 + state.variation[run]))) / span
+        eta = min(BOLDEST, math.sqrt(log_k / (1 + state.variation[run])))
+        state.w.eta[run] = scale * eta / span
 
 
 @reference
-class OptimisticEG(Mixer):
+class OptimisticEG(Mixer, Rated):
     """Optimistic EG: weigh each expert by exp(-eta (L + l)), counting its last loss l twice.
 
     Where losses change slowly, as between two such players, regret stays bounded. In a zero-sum
@@ -97,15 +101,18 @@ class OptimisticEG(Mixer):
     eta: float | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.eta = checks.positive("eta", self.eta)
 
     def kernels(self, rules: Rules, view: PlayerView) -> Kernels:
-        w = Weights.fresh(view, self.eta or BOLDEST / width(rules))
+        w = Weights.fresh(view, self.eta_scale * (self.eta or BOLDEST / width(rules)))
         shape = w.totals.shape
         state = State(w, zeros(*shape), zeros(*shape), zeros(view.runs), zeros(2, view.runs))
         kernels = self.mixing(rules, w.p, choose, learn, state, view)
         if self.eta is None:
-            adapt = Stage(adapt_rate, math.log(rules.size), width(rules), state, view)
+            adapt = Stage(
+                adapt_rate, math.log(rules.size), width(rules), self.eta_scale, state, view
+            )
             kernels = kernels._replace(learn=[adapt, *kernels.learn])
         return without_level(rules, kernels, view)
 

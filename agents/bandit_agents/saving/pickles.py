@@ -72,7 +72,8 @@ def load_pickle(path: str | os.PathLike[str]) -> Agent:
             raise ValueError(
                 f"{path} is a pickle from a later release than 0.1.0. Use pickle.load."
             )
-        agent = kind(**{one.name: saved[one.name] for one in dataclasses.fields(kind)})
+        names = {one.name for one in dataclasses.fields(kind)} & saved.keys()
+        agent = kind(**{name: saved[name] for name in names})
         if "rules" in saved:
             resume(agent, saved)
     except (pickle.UnpicklingError, EOFError, KeyError, AttributeError, TypeError) as error:

@@ -41,7 +41,7 @@ from bandit_agents.steps.scores import (
     pick_least,
 )
 from bandit_agents.steps.sharing import Sharing
-from bandit_agents.steps.tuning import RateTuned, scaled
+from bandit_agents.steps.tuning import Rated, RateTuned, scaled
 from bandit_agents.steps.weights import (
     Estimating,
     Weights,

@@ -4,8 +4,9 @@ import math
 from typing import ClassVar
 
 from bandit_agents.bound import Bound, best_eta, trade_off
-from bandit_agents.compiled import NEEDS_HORIZON, CompiledAgent, Kernels, reference
+from bandit_agents.compiled import NEEDS_HORIZON, Kernels, reference
 from bandit_agents.steps.drawing import mix
+from bandit_agents.steps.tuning import Rated
 from bandit_agents.steps.weights import Weights
 from bandit_envs import checks
 from bandit_envs.engine import Stage, kernel, log
@@ -22,7 +23,7 @@ def share(t: int, alpha: float, w: Weights) -> None:
 
 
 @reference
-class Sharing(CompiledAgent):
+class Sharing(Rated):
     """Exponential weights in which each round gives every arm a share alpha / K of the weight."""
 
     shows = ("totals", "eta")
@@ -32,6 +33,7 @@ class Sharing(CompiledAgent):
     alpha: float | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.switches = checks.whole("switches", self.switches)
         self.eta = checks.positive("eta", self.eta)
         self.alpha = checks.fraction("alpha", self.alpha)

@@ -1,5 +1,7 @@
 """Learning rates that either know the horizon or shrink as the game goes on."""
 
+import dataclasses
+
 from bandit_agents.compiled import CompiledAgent, reference
 from bandit_envs import checks
 from bandit_envs.rules import Rules
@@ -11,11 +13,26 @@ def scaled(eta: float | None, rules: Rules) -> float | None:
 
 
 @reference
-class RateTuned(CompiledAgent):
+class Rated(CompiledAgent):
+    """An agent with a learning rate, which `eta_scale` multiplies, be it given or tuned."""
+
+    eta_scale: float = dataclasses.field(default=1.0, kw_only=True)
+
+    def __post_init__(self) -> None:
+        self.eta_scale = checks.real("eta_scale", self.eta_scale, 1e-12, 1e12)
+
+    @property
+    def is_retuned(self) -> bool:
+        return self.eta_scale != 1
+
+
+@reference
+class RateTuned(Rated):
     eta: float | None = None
     anytime: bool = False
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.eta = checks.positive("eta", self.eta)
         checks.flag("anytime", self.anytime)
         if self.anytime and self.eta is not None:

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from bandit_agents.bound import Bound, best_eta, trade_off
-from bandit_agents.compiled import NEEDS_HORIZON, CompiledAgent, Kernels, plain_rule, reference
-from bandit_agents.steps import NEVER, is_late, scaled
+from bandit_agents.compiled import NEEDS_HORIZON, Kernels, plain_rule, reference
+from bandit_agents.steps import NEVER, Rated, is_late, scaled
 from bandit_envs import checks
 from bandit_envs.arrays import Floats, filled, zeros
 from bandit_envs.core import PlayerView
@@ -106,7 +106,7 @@ def publish(t: int, s: State, view: PlayerView) -> None:
 
 
 @reference
-class OSMD(CompiledAgent):
+class OSMD(Rated):
     """Online stochastic mirror descent: EXP3 for m arms a round.
 
     It keeps each arm's chance x of being played, from m / K, and draws a set with those chances.
@@ -135,6 +135,7 @@ class OSMD(CompiledAgent):
     eta: float | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.eta = checks.positive("eta", self.eta)
 
     def complexity(self, rules: Rules) -> float:
@@ -152,7 +153,7 @@ class OSMD(CompiledAgent):
         shape = view.probabilities.shape
         x = filled(m / rules.size, *shape)
         logs = filled(math.log(m / rules.size), *shape)
-        s = State(x, logs, m, self.rate(rules), zeros(*shape), zeros(3, view.runs))
+        s = State(x, logs, m, self.eta_scale * self.rate(rules), zeros(*shape), zeros(3, view.runs))
         return plain_rule(choose, learn, s, view)._replace(publish=[Stage(publish, s, view)])
 
     def theorem(self, rules: Rules, horizon: int) -> Bound | None:

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bandit_arena.output.plots import COLOURS, GREY, finish, plain
+from bandit_arena.output.figures.style import COLOURS, GREY, finish, plain
 from bandit_arena.output.statistics import mean_interval
 from bandit_envs import checks
 from bandit_envs.rendering.fonts import choose_fonts

@@ -3,13 +3,14 @@
 import dataclasses
 import functools
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from bandit_arena.output import tables
+from bandit_arena.output.shown import Parts, Shown
 from bandit_arena.output.statistics import mean_interval
 from bandit_envs.arrays import Floats, Ints
 from bandit_envs.repeated.matrices import SEATS, MatrixGame
@@ -22,7 +23,7 @@ SHOWN_ACTIONS = 20  # in all, above which printing leaves the strategies out
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class SelfPlay:
+class SelfPlay(Shown):
     """Two agents' runs. Arrays have the seeds on their first axis, and dicts go by seat.
 
     A round's strategies x_t and y_t are the players' distributions. For an agent that offers none,
@@ -159,24 +160,26 @@ class SelfPlay:
 
         return figure.plot_path(self, seat, ax)
 
-    def report(self, folder: str | os.PathLike[str], command: str = "") -> Path:
+    def report(
+        self, folder: str | os.PathLike[str], formats: Iterable[str] = (), command: str = ""
+    ) -> Path:
         """Write report.html, the figure and the tables into a new or empty folder."""
         from bandit_arena.experiments.repeated.report import write_report
 
-        return write_report(self, Path(folder), command)
+        return write_report(self, Path(folder), command, formats)
 
     def shown(self, figures: Any) -> Any:
         """For people to read: 0 in place of what is only rounding."""
         return figures * (abs(figures) > self.game.rounding) + 0.0
 
-    def __repr__(self) -> str:
+    def _parts(self) -> Parts:
         count = len(self.seeds)
-        lines = [self.title, self.about_value]
-        lines.append(f"Mean of {count:,} seeds, and 95% interval" if count > 1 else "One seed")
-        lines += ["", tables.to_text(self.shown(self.summary()).dropna(axis=1).reset_index())]
+        evidence = f"Mean of {count:,} seeds ± half its 95% interval" if count > 1 else "One seed"
+        summary = self.shown(self.summary()).reset_index()
+        parts = [self.title, self.about_value, evidence, "", summary]
         if sum(self.game.shape) <= SHOWN_ACTIONS:
-            lines += ["", tables.to_text(self.strategy_table().round(4))]
-        return "\n".join(lines)
+            parts += ["", self.strategy_table().round(4)]
+        return parts
 
 
 def least_after_swaps(joint: Floats, losses: Floats) -> Floats:

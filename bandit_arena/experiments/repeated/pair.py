@@ -17,13 +17,14 @@ from bandit_arena.runner.players.kernels import KernelPlayer
 from bandit_arena.runner.players.player import Player, Progress
 from bandit_arena.runner.players.recording import Recording
 from bandit_envs.arrays import Floats
+from bandit_envs.core.checkpoints import log_spaced
 from bandit_envs.engine import Program, PythonStage, Stage, seed_keys
 from bandit_envs.envs.episode import Episode
 from bandit_envs.inspection.generators import seed_global_generators
 from bandit_envs.regret.ledger import Ledger
 from bandit_envs.repeated.dealing import dealing, seed_for
 from bandit_envs.repeated.matrices import SEATS, MatrixGame
-from bandit_envs.repeated.tally import Tally, checkpoints
+from bandit_envs.repeated.tally import Tally
 
 
 class Responder(KernelPlayer):
@@ -97,12 +98,13 @@ class Pair(KernelPlayer):
     def play(self, seeds: list[int], rounds: int, progress: Progress, replay: bool) -> list[Any]:
         with contextlib.nullcontext() if self.threaded else own_globals(seeds):
             row, column = (Side(self, seat, seeds, replay) for seat in SEATS)
-            tally = Tally.of(self.game, row.strategy, column.strategy, checkpoints(rounds))
+            checkpoints = log_spaced(rounds)
+            tally = Tally.of(self.game, row.strategy, column.strategy, checkpoints)
             stages = [
                 *choosing(row, column),
                 row.dealing(self.feedback, column),
                 column.dealing(self.feedback, row),
-                tally.stage(),
+                *tally.stages(checkpoints),
                 *row.finishing_round(),
                 *column.finishing_round(),
             ]

@@ -14,10 +14,10 @@ from bandit_arena.runner.players.kinds import player_for
 from bandit_arena.runner.players.player import Player
 from bandit_arena.runner.scored_game import ScoredGame
 from bandit_envs import checks
+from bandit_envs.core.checkpoints import log_spaced
 from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.repeated.dealing import env_for
 from bandit_envs.repeated.matrices import SEATS, MatrixGame, as_game
-from bandit_envs.repeated.tally import checkpoints
 
 MAX_KEPT = 2**28  # numbers, or 2 GiB
 
@@ -63,7 +63,7 @@ def self_play(
     players = {seat: seated(*agents[seat], game, seat, horizon, feedback) for seat in SEATS}
     refuse_watching(players["row"], column)
     refuse_watching(players["column"], row)
-    kept = len(seeds) * (game.losses["row"].size + 4 * len(checkpoints(horizon)))
+    kept = len(seeds) * (game.losses["row"].size + 4 * len(log_spaced(horizon)))
     checks.whole("The size of the results, which grows with the seeds,", kept, 1, MAX_KEPT)
 
     suspects = [player for player in players.values() if player.is_users] or players.values()
@@ -114,7 +114,7 @@ def gathered(pair: Pair, seeds: list[int], pieces: list[Any]) -> SelfPlay:
         agents={seat: player.label for seat, player in pair.players.items()},
         feedback=pair.feedback,
         seeds=seeds,
-        rounds=checkpoints(pair.scored.rounds),
+        rounds=log_spaced(pair.scored.rounds),
         gap_curves=np.concatenate([one.gaps for one in batches]),
         last_gap_curves=np.concatenate([one.last_gaps for one in batches]),
         regret_curves={

@@ -4,13 +4,16 @@ import dataclasses
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bandit_arena.experiments.compare import compare, labelled
 from bandit_arena.experiments.homes import accepts
 from bandit_arena.experiments.search.candidates import Family, Spec, built_in, is_adaptive
 from bandit_arena.experiments.search.trials import Budget, Contender, Effort, Trials
 from bandit_arena.output.results import Results
+from bandit_arena.output.shown import as_html
 from bandit_arena.output.statistics import mean_interval
+from bandit_arena.output.tables import estimate
 from bandit_arena.runner.players.models.trained import Trained
 from bandit_arena.runner.players.player import Player
 from bandit_envs import checks
@@ -24,7 +27,7 @@ class Harm:
     """An adversary, and what it inflicts on seeds that played no part in choosing it.
 
     Attributes:
-        adversary: JSON-plain; `gym.make(id, adversary=...)` replays it.
+        adversary: A dict that JSON can hold; `gym.make(id, adversary=...)` replays it.
         regret: The agent's mean realised regret against it.
         interval: The 95% interval of that mean.
         search_regret: The mean on the seeds that chose it, which luck inflates.
@@ -38,9 +41,13 @@ class Harm:
     results: Results = dataclasses.field(repr=False)
 
     def __str__(self) -> str:
-        low, high = self.interval
-        evidence = f"95% interval {low:.5g} to {high:.5g}, {len(self.results.seeds):,} fresh seeds"
-        return f"regret {self.regret:.5g} ({evidence}) against {self.adversary}"
+        evidence = f"95% interval, {len(self.results.seeds):,} fresh seeds"
+        return (
+            f"regret {estimate(self.regret, *self.interval)} ({evidence}) against {self.adversary}"
+        )
+
+    def _repr_html_(self) -> str:
+        return as_html([str(self)])
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,6 +65,14 @@ class WorstCase(Harm):
     def __str__(self) -> str:
         overall = f"Worst overall:   {Harm.__str__(self)}"
         return f"{overall}\nWorst oblivious: {self.oblivious}\nBudget:          {self.budget}"
+
+    def _repr_html_(self) -> str:
+        found = {"overall": self, "oblivious": self.oblivious}
+        rows = [
+            (name, one.regret, *one.interval, str(one.adversary)) for name, one in found.items()
+        ]
+        table = pd.DataFrame(rows, columns=["worst", "regret", "low", "high", "adversary"])
+        return as_html([self.results.evidence, table, f"Budget: {self.budget}"])
 
 
 def find_worst_case(

@@ -2,8 +2,9 @@
 
 import dataclasses
 import os
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,10 +16,11 @@ from bandit_agents.uniform import Uniform
 from bandit_arena.experiments.compare import Agents, labelled
 from bandit_arena.experiments.homes import home_id, model_size
 from bandit_arena.experiments.suite.games import VERSION, games_of
-from bandit_arena.output import tables
 from bandit_arena.output.record import reuse_of
 from bandit_arena.output.results import Results
+from bandit_arena.output.shown import Parts, Shown
 from bandit_arena.output.statistics import mean_interval
+from bandit_arena.output.tables import paper
 from bandit_arena.runner.gathering import Folder, Seeds, play_all
 from bandit_arena.runner.players.kinds import player_for
 from bandit_arena.runner.scored_game import ScoredGame, remade
@@ -26,13 +28,16 @@ from bandit_envs import checks
 from bandit_envs.registry import GAMES
 from bandit_envs.regret.kinds import RegretKind
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 HORIZON = 10_000
 SIZES = {"arms": 10, "subsets": 10, "points": 5}
 RANKING = "Leaderboard: by the worst game against a fixed comparator, best first"
 
 
 @dataclasses.dataclass(eq=False, repr=False)
-class Bench:
+class Bench(Shown):
     """The `Results` of each game of the suite, and why some agents sat some games out."""
 
     title: str
@@ -108,8 +113,39 @@ class Bench:
             notes.append(f"did not play {', '.join(sat_out)}")
         return row | {"failed": len(failed), "sat_out": bool(sat_out), "note": "; ".join(notes)}
 
-    def report(self, folder: str | os.PathLike[str]) -> Path:
-        from bandit_arena.output.report import write_report
+    def by_id(self) -> dict[str, dict[str, Results]]:
+        """Each id's results, by the name of the game."""
+        grouped: dict[str, dict[str, Results]] = {}
+        for name, results in self.results.items():
+            id, game = name.split()
+            grouped.setdefault(id, {})[game] = results
+        return grouped
+
+    def to_latex(self) -> str:
+        """For each id, games by agents: mean ± half-width, with the best and its ties in bold."""
+        tables = [
+            paper.games_table(f"{self.title}: {id}", "game", games)
+            for id, games in self.by_id().items()
+        ]
+        return "\n".join(tables)
+
+    def plot(self) -> "Figure":
+        """A heat map of mean regret, agents by games, with the agents in their standings' order."""
+        from bandit_arena.output.figures.heat import plot_suite
+
+        order = self.standings().groupby("id")["agent"]
+        means = {
+            id: pd.DataFrame({game: one.summary()["mean"] for game, one in games.items()})
+            for id, games in self.by_id().items()
+        }
+        ranked = {id: table.reindex(order.get_group(id)) for id, table in means.items()}
+        first = next(iter(self.results.values()))
+        played = f"{len(first.seeds)} seeds of {first.rounds[-1]:,} rounds"
+        return plot_suite(ranked, f"Mean regret on {played}. Darker is worse.")
+
+    def report(self, folder: str | os.PathLike[str], formats: Iterable[str] = ()) -> Path:
+        """Write the page, the heat map, each game's curves, the tables and the results."""
+        from bandit_arena.output.report import Report
 
         standings = self.standings()
         exports = {
@@ -117,11 +153,13 @@ class Bench:
             "standings": standings,
             "differences": self.differences(),
         }
-        return write_report(Path(folder), self.title, self.results, exports, {RANKING: standings})
+        report = Report(self.title, self.results, exports, self.to_latex(), {RANKING: standings})
+        report.headline = "suite", self.plot
+        report.figures = ["regret"]
+        return report.write(folder, formats)
 
-    def __repr__(self) -> str:
-        standings = tables.to_text(self.standings())
-        return "\n".join([self.title, RANKING, standings, *reuse_of(self.results.values())])
+    def _parts(self) -> Parts:
+        return [self.title, RANKING, self.standings(), *reuse_of(self.results.values())]
 
 
 def bench(

@@ -96,11 +96,12 @@ class BatchPlayer(RowsPlayer):
     ) -> Recording:
         episode = Episode(game_of(env).game_spec, seed_keys(seeds))
         kind = self.scored.kind
-        ledger = open_ledger(episode, kind, reads_view=True)
+        ledger = open_ledger(episode, kind, self.scored.wanted_checkpoints, reads_view=True)
         recording = Recording.attached(seeds, episode, ledger)
         held = Snapshot([agent]).generators  # those from before start() serve the whole batch
         rows = Rows(agent, episode, rows_for(agent, self.scored.cells), self.label)
         untouched = None
+        marks = set(ledger.marks.tolist())
         for t in range(rounds):
             progress.reach(t)
             rows.choose()
@@ -108,8 +109,8 @@ class BatchPlayer(RowsPlayer):
                 raise no_mixture(agent, kind)
             episode.advance()
             rows.learn()
-            if rounds <= PROBED_ROUNDS or episode.round % ledger.stride == 0:
-                follow_first_run(agent, recording, episode.round % ledger.stride == 0)
+            if rounds <= PROBED_ROUNDS or episode.round in marks:
+                follow_first_run(agent, recording, episode.round in marks)
             rows.docket.show_advice()
             untouched = untouched or states_of(held)  # libraries have loaded by now
         if states_of(held) != untouched:

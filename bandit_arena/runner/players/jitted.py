@@ -69,7 +69,7 @@ class JitPlayer(KernelPlayer):
             schedule = Schedule.of(rules.delay or 0, rules.known("horizon"))
             learn = Inbox.of(schedule, view, shared.round).around(learn, view)
         if rows and runs[0].offers(steps.follow):
-            learn += stages_for(runs[:1], steps.follow, shared, every=recording.ledger.stride)
+            learn += stages_for(runs[:1], steps.follow, shared, at=recording.ledger.marks)
 
         def finish() -> None:
             recording.probabilities = shared.followed[: shared.n_followed[0]]

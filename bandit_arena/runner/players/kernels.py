@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from bandit_agents.late.inbox import Inbox, late_view
 from bandit_agents.sleeping import Reduction, as_if_all_awake, redraw
 from bandit_agents.steps.scores import publish_choice
@@ -14,7 +16,7 @@ from bandit_arena.runner.players.python import MAX_FOLLOWED_ARMS, PythonPlayer
 from bandit_arena.runner.players.recording import Recording
 from bandit_arena.runner.players.seats.seat import Seat
 from bandit_envs.adversaries.recorded.base import Recorded
-from bandit_envs.arrays import Floats, zeros
+from bandit_envs.arrays import Floats, Ints, zeros
 from bandit_envs.core import PlayerView
 from bandit_envs.engine import Program, Stage, kernel, seed_keys
 from bandit_envs.envs.episode import Episode
@@ -109,10 +111,12 @@ class KernelPlayer(PythonPlayer):
         progress: Progress,
         replay: bool = False,
     ) -> Recording:
-        ledger = Ledger(game, self.scored.kind, Mixture(game.view.probabilities))
+        mixture = Mixture(game.view.probabilities)
+        ledger = Ledger(game, self.scored.kind, mixture, self.scored.wanted_checkpoints)
         recording = Recording(seeds, ledger, traced=self.runs_users_code)
         recording.is_replay = replay
-        followed = rounds // ledger.stride if self.scored.rules.size <= MAX_FOLLOWED_ARMS else 0
+        passed = int((ledger.marks <= rounds).sum())
+        followed = passed if self.scored.rules.size <= MAX_FOLLOWED_ARMS else 0
         moves = self.moves(agent, game, recording, followed)
         stages = [
             *game.showing,
@@ -136,7 +140,6 @@ class KernelPlayer(PythonPlayer):
     ) -> Moves:
         """`rows` is the number of checkpoints at which to keep the first run's probabilities."""
         rules = self.scored.rules
-        stride = recording.ledger.stride
         view = late_view(game.view) if rules.delay else game.view
         kernels = agent.ready(rules, view, game.keys)
         publishes |= self.scored.kind.needs_distribution or rules.wakes_experts or bool(rules.delay)
@@ -151,8 +154,9 @@ class KernelPlayer(PythonPlayer):
             learn = Inbox.of(schedule_of(rules), view).around(learn, view)
         if kernels.publish and rows:
             recording.probabilities = zeros(rows, rules.size)
-            keep = Stage(keep_probabilities, game.view, stride, recording.probabilities)
-            learn += [stage.at_intervals(stride) for stage in [*kernels.publish, keep]]
+            passed = zeros(1, dtype=np.int64)
+            keep = Stage(keep_probabilities, game.view, passed, recording.probabilities)
+            learn += [stage.only_at(recording.ledger.marks) for stage in [*kernels.publish, keep]]
         return Moves(choose, learn)
 
     def run(self, program: Program, runs: int, rounds: int, progress: Progress) -> None:
@@ -174,6 +178,7 @@ class KernelPlayer(PythonPlayer):
 
 
 @kernel
-def keep_probabilities(t: int, view: PlayerView, stride: int, followed: Floats) -> None:
+def keep_probabilities(t: int, view: PlayerView, passed: Ints, followed: Floats) -> None:
     for arm in range(followed.shape[1]):
-        followed[t // stride, arm] = view.probabilities[arm, 0]
+        followed[passed[0], arm] = view.probabilities[arm, 0]
+    passed[0] += 1

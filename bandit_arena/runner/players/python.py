@@ -96,6 +96,7 @@ class PythonPlayer(Player):
         draws = None
         n_arms = self.scored.rules.size
         last_round = rounds if rounds < self.scored.rounds else None  # else the env says when
+        marks = set(ledger.marks.tolist())
         wrapped = not self.scored.plain
         for reward in rounds_of(agent, env, observation):
             t = progress.round = episode.round
@@ -103,7 +104,7 @@ class PythonPlayer(Player):
                 draws = Draws(agent)
             if wrapped:
                 recording.note_reward(reward, episode.losses.item())
-            if t % ledger.stride == 0 and n_arms <= MAX_FOLLOWED_ARMS:
+            if t in marks and n_arms <= MAX_FOLLOWED_ARMS:
                 probabilities: Any = getattr(agent, "probabilities", None)
                 if isinstance(agent, BatchAgent):
                     probabilities = lone_probabilities(agent)

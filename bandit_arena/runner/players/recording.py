@@ -44,12 +44,12 @@ class Recording:
     def __init__(self, seeds: list[int], ledger: Ledger, traced: bool = True) -> None:
         self.seeds = seeds
         self.ledger = ledger
-        self.running = RunningTotal.empty(len(seeds), ledger.stride)
+        self.running = RunningTotal.empty(len(seeds), ledger.marks)
         self.stages = []
         if traced:
             self.stages = [
                 Stage(add_to_trace, ledger.game.view, self.running),
-                self.running.stage(),
+                self.running.stage(ledger.marks),
             ]
         self.total_reward = np.zeros(0)
         self.rewards_changed = False

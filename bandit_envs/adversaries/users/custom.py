@@ -204,7 +204,7 @@ class Custom(Adversary):
         deal = self.deal.func if isinstance(self.deal, functools.partial) else self.deal
         return str(getattr(deal, "__name__", type(deal).__name__))
 
-    def title(self, without: str = "") -> str:
+    def title(self, *without: str) -> str:
         defaults = {} if self.holder is None else constructor_defaults(type(self.holder))
         defaults |= self.call_defaults()
         changed = {
@@ -212,7 +212,7 @@ class Custom(Adversary):
             for name, value in self.options().items()
             if not is_default(value, defaults.get(name, EMPTY))
         }
-        return with_brackets(self.name, changed, without)
+        return with_brackets(self.name, changed, *without)
 
     def __str__(self) -> str:
         return self.title()

@@ -142,7 +142,6 @@ class AdversaryStage(StepStage):
         self.owner = owner
         self.function = step
         self.group = group
-        self.every = 1
 
     def __reduce__(self) -> Any:
         return AdversaryStage, (self.owner, self.function, self.group)

@@ -106,7 +106,7 @@ class ModelPlayer(Player):
 class NativeGames:
     def __init__(self, trained: Trained, env: Any, scored: ScoredGame, seeds: list[int]) -> None:
         self.episode = Episode(game_of(env).game_spec, seed_keys(seeds))
-        ledger = open_ledger(self.episode, scored.kind)
+        ledger = open_ledger(self.episode, scored.kind, scored.wanted_checkpoints)
         self.recording = Recording.attached(seeds, self.episode, ledger)
         self.sight = NativeSight(trained.wrapper, self.episode)
         self.observations = self.sight.look()

@@ -8,14 +8,17 @@ from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
+import pandas as pd
 
 from bandit_agents.agent import Agent, reset_apart
 from bandit_agents.batched.agent import lone_probabilities
 from bandit_agents.compiled import is_reference
 from bandit_agents.jitted.agent import Jitted
+from bandit_agents.uniform import Uniform
+from bandit_arena.experiments.checking.growth import Trap, judge_growth, traps_for
 from bandit_arena.experiments.compare import compare, labelled, own_label
-from bandit_arena.experiments.growth import Trap, judge_growth, traps_for
 from bandit_arena.experiments.homes import accepts, home_id
+from bandit_arena.output.shown import as_html
 from bandit_arena.runner.auditing import MIXING, NotRepeatable
 from bandit_arena.runner.blame import described
 from bandit_arena.runner.guarding import TriedToExit, isolated
@@ -62,6 +65,12 @@ class Report:
 
     def __repr__(self) -> str:
         return "\n".join([self.title, *map(str, self.findings)])
+
+    def _repr_html_(self) -> str:
+        rows = [(one.name, "ok" if one.passed else "FAILED", one.seen) for one in self.findings]
+        table = pd.DataFrame(rows, columns=["check", "verdict", "seen"])
+        causes = dict.fromkeys(f"Likely cause: {one.cause}" for one in self.failures)
+        return as_html([self.title, table, *causes])
 
 
 class AgentCheckError(AssertionError):
@@ -111,6 +120,21 @@ def check_agent(
     if raises and not report:
         raise AgentCheckError(report)
     return report
+
+
+def warm_up(env: Any, kind: str) -> None:
+    """Compile what a plain agent needs in order to play `env`, and to be checked on its id."""
+    rules = game_of(env).rules
+    agent = ByHand()
+    short = short_game(agent, rules.id, rules.domain.name if rules.domain else None)
+    compare([agent], env, seeds=1, kind=kind)
+    compare([agent], short, seeds=1)
+    for trap in traps_for(agent, short):
+        compare([agent, Uniform()], trap.envs[0], seeds=2, kind="pseudo")
+
+
+class ByHand(Uniform):
+    """As a subclass, it is played as a user's agent is."""
 
 
 def attempt(name: str, check: Callable[..., str], agent: Agent, game: Any) -> Finding:

@@ -12,7 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from bandit_arena.output import plots, tables
+from bandit_arena.output import tables
+from bandit_arena.output.figures import style
 from bandit_envs.adversaries.recorded.account import shown
 from bandit_envs.rendering.fonts import choose_fonts
 
@@ -42,17 +43,17 @@ def plot_weights(replays: Mapping[str, pd.DataFrame], stacked: bool, figure: Fig
     axes = figure.subplots(len(weights), 1, sharex=True, squeeze=False)[:, 0]
     for ax, (label, table) in zip(axes, weights.items(), strict=True):
         handles = draw(ax, table, named, stacked)
-        ax.set_title(plots.plain(label), fontsize="medium")
-    labels = [plots.plain(name, 24) for name in named] + [f"{len(sizes) - len(named)} others"]
+        ax.set_title(style.plain(label), fontsize="medium")
+    labels = [style.plain(name, 24) for name in named] + [f"{len(sizes) - len(named)} others"]
     figure.legend(
         handles[::-1], labels[: len(handles)][::-1], loc="outside right center", frameon=False
     )
     dates = table.index
-    axes[-1].set_xlabel(plots.plain(str(dates.name or "round")))
+    axes[-1].set_xlabel(style.plain(str(dates.name or "round")))
     axes[-1].xaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes[-1].xaxis.set_major_formatter(
         FuncFormatter(
-            lambda t, _: plots.plain(shown(dates[int(t)])[:16]) if 0 <= t < len(dates) else ""
+            lambda t, _: style.plain(shown(dates[int(t)])[:16]) if 0 <= t < len(dates) else ""
         )
     )
     choose_fonts(figure)
@@ -66,11 +67,11 @@ def draw(ax: Axes, table: pd.DataFrame, named: list[str], stacked: bool) -> list
     ax.set(xlim=(starts[0], starts[-1]), ylabel="weight")
     ax.spines[["top", "right"]].set_visible(False)
     if not stacked:
-        ax.set_prop_cycle(color=plots.COLOURS)
+        ax.set_prop_cycle(color=style.COLOURS)
         return list(ax.step(starts, means[named].to_numpy(), where="post", lw=1))
     layers = [means[name] for name in named]
     if len(named) < table.shape[1]:
         layers.append(means.drop(columns=named).sum(axis=1))
     ax.set_ylim(0, 1)
-    colours = [*plots.COLOURS[: len(named)], "#CCCCCC"]
+    colours = [*style.COLOURS[: len(named)], "#CCCCCC"]
     return list(ax.stackplot(starts, layers, colors=colours, step="post", lw=0))

@@ -63,7 +63,7 @@ def sections() -> dict[str, list[tuple[str, str]]]:
     return {"Games": games, **described, "Matrix games, for self-play": matrix_games}
 
 
-def as_text() -> str:
+def listing() -> str:
     lines = []
     for heading, entries in sections().items():
         lines += [heading, "-" * len(heading)]
@@ -76,12 +76,3 @@ def as_text() -> str:
             ]
         lines.append("")
     return "\n".join(lines)
-
-
-def as_markdown() -> str:
-    parts = ["# Catalogue", "Made from the docstrings by `bandit-arena list --markdown`."]
-    for heading, entries in sections().items():
-        parts.append(f"## {heading}")
-        for name, doc in entries:
-            parts += [f"### {name.partition('(')[0]}", f"`{name}`", f"```text\n{doc}\n```"]
-    return "\n\n".join(parts) + "\n"

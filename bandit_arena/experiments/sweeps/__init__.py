@@ -1,0 +1,1 @@
+"""`sweep`, and its results over one parameter or several."""

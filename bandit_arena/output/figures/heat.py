@@ -1,0 +1,101 @@
+"""Heat maps of mean regret: over two parameters, or agents by games. Darker is worse."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
+from matplotlib.colors import Normalize, PowerNorm
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from bandit_arena.output.figures.style import inches_of, new_figure, plain
+from bandit_arena.output.tables import shown
+from bandit_envs.rendering.fonts import choose_fonts
+
+NARROWEST_CELL = 0.26  # inches, in which a number can still be read
+MOST_TICKS = 25
+PANELS_A_ROW = 3
+
+
+def scale_for(tables: Mapping[str, pd.DataFrame]) -> Normalize:
+    """One scale for them all. The root keeps a few disasters from washing out the rest."""
+    values = np.concatenate([table.to_numpy(float).ravel() for table in tables.values()])
+    low = np.nanmin(values)
+    return PowerNorm(0.5, low, max(np.nanmax(values), np.nextafter(low, np.inf)))
+
+
+def draw_cells(ax: Axes, table: pd.DataFrame, scale: Normalize, numbered: bool) -> QuadMesh:
+    """The first row is at the top. A cell with no result is left blank."""
+    values = table.to_numpy(float)
+    mesh = ax.pcolormesh(values, cmap="YlOrRd", norm=scale, edgecolors="white", lw=0.5 * numbered)
+    for axis, names in ((ax.xaxis, table.columns), (ax.yaxis, table.index)):
+        step = -(-len(names) // MOST_TICKS)
+        labels = [plain(shown(name, 3), 24) for name in names[::step]]
+        axis.set_ticks(np.arange(0, len(names), step) + 0.5, labels)
+    ax.set_ylim(len(values), 0)
+    ax.tick_params(length=0, labelsize="small")
+    ax.spines[:].set_visible(False)
+    for (row, column), value in np.ndenumerate(values) if numbered else ():
+        ink = "white" if np.isfinite(value) and scale(value) > 0.65 else "black"
+        place = {"ha": "center", "va": "center", "in_layout": False}
+        ax.text(column + 0.5, row + 0.5, brief(value), place, color=ink, fontsize=7.5)
+    return mesh
+
+
+def brief(value: float) -> str:
+    """A number in about four characters."""
+    if np.isnan(value):
+        return "-"
+    for size, suffix in ((1e6, "M"), (1e3, "k")):
+        if abs(value) >= size:
+            return f"{shown(value / size, 2)}{suffix}"
+    return shown(value, 2)
+
+
+def plot_grid(tables: Mapping[str, pd.DataFrame], axes: list[Axes], label: str) -> None:
+    """A panel for each agent, with a frame round its least mean."""
+    scale = scale_for(tables)
+    for ax, (agent, table) in zip(axes, tables.items(), strict=False):
+        numbered = inches_of(ax) / table.shape[1] > NARROWEST_CELL * 1.3 and len(table) <= 12
+        mesh = draw_cells(ax, table, scale, numbered)
+        ax.invert_yaxis()
+        row, column = np.unravel_index(np.nanargmin(table.to_numpy(float)), table.shape)
+        ax.add_patch(Rectangle((int(column), int(row)), 1, 1, fill=False, lw=1.5, clip_on=False))
+        ax.tick_params("x", labelrotation=45 if table.shape[1] > 5 else 0)
+        ax.set(xlabel=plain(str(table.columns.name)), ylabel=plain(str(table.index.name)))
+        ax.set_title(plain(agent, 36), fontsize="medium")
+    axes[0].figure.colorbar(mesh, ax=axes, label=label)
+    choose_fonts(axes[0].figure)
+
+
+def plot_suite(tables: Mapping[str, pd.DataFrame], caption: str) -> Figure:
+    """A panel of agents by games for each id, narrow enough to read on a phone."""
+    heights = [len(table) for table in tables.values()]
+    figure = new_figure(5.2, 0.5 + sum(1.15 + 0.22 * rows for rows in heights))
+    figure.set_dpi(170)
+    axes = figure.subplots(len(tables), squeeze=False, height_ratios=heights)[:, 0]
+    scale = scale_for(tables)
+    for ax, (id, table) in zip(axes, tables.items(), strict=True):
+        draw_cells(ax, table, scale, numbered=True)
+        ax.set_xticks(
+            ax.get_xticks(), table.columns, rotation=45, ha="right", rotation_mode="anchor"
+        )
+        ax.set_title(id, fontsize="medium", loc="left")
+    figure.suptitle(plain(caption, 60), fontsize="medium")
+    choose_fonts(figure)
+    return figure
+
+
+def panels(count: int, title: str, figure: Figure | None = None) -> list[Axes]:
+    if figure is None:
+        from matplotlib import pyplot
+
+        figure = pyplot.figure(layout="constrained")
+    columns = min(count, PANELS_A_ROW)
+    rows = math.ceil(count / columns)
+    figure.set_size_inches(1.8 + 4.2 * columns, 0.4 + 3.8 * rows)
+    figure.suptitle(plain(title), fontsize="medium")
+    return [figure.add_subplot(rows, columns, i + 1) for i in range(count)]

@@ -1,0 +1,71 @@
+"""A paper's table of regrets: mean and half-width, with the best and its ties in bold."""
+
+from collections.abc import Iterable, Mapping
+from typing import Protocol
+
+import pandas as pd
+
+from bandit_arena.output.tables.cells import estimate, shown
+from bandit_arena.output.tables.latex import as_maths, as_text, tabular
+
+WIDEST = 3  # agents side by side, which fit the text of an article beside a column of names
+
+
+class Played(Protocol):
+    """What is needed of a `Record`."""
+
+    title: str
+    seeds: list[int]
+
+    @property
+    def measure(self) -> str: ...
+    def summary(self) -> pd.DataFrame: ...
+    def leaders(self) -> list[str]: ...
+
+
+def agents_table(played: Played) -> str:
+    """A row for each agent."""
+    rows = [[as_text(label), cell] for label, cell in regrets_of(played).items()]
+    table = tabular(["agent", played.measure], rows, [False, True])
+    return comments(played.title, {"": played}) + table
+
+
+def games_table(title: str, corner: str, games: Mapping[str, Played]) -> str:
+    """A row for each game and a column for each agent, in as many tabulars as that takes."""
+    regrets = {name: regrets_of(played) for name, played in games.items()}
+    agents = list(dict.fromkeys(label for row in regrets.values() for label in row))
+    width = WIDEST + (len(agents) == WIDEST + 1)  # no agent stands alone
+    tables = []
+    for start in range(0, len(agents), width):
+        labels = agents[start : start + width]
+        rows = [
+            [as_text(name), *(row.get(label, "--") for label in labels)]
+            for name, row in regrets.items()
+        ]
+        tables.append(tabular([corner, *labels], rows, [False] + [True] * len(labels)))
+    return comments(title, games) + "\n".join(tables)
+
+
+def regrets_of(played: Played) -> dict[str, str]:
+    leaders = played.leaders()
+    spelt = {}
+    for label, row in played.summary().iterrows():
+        cell = as_maths(estimate(row["mean"], row["low"], row["high"]), bold=label in leaders)
+        spelt[str(label)] = "failed" if pd.isna(row["mean"]) else cell
+    return spelt
+
+
+def comments(title: str, games: Mapping[str, Played]) -> str:
+    """What a caption must say."""
+    first = next(iter(games.values()))
+    lines = [
+        title,
+        f"Mean {first.measure} on {len(first.seeds)} seeds, with half its 95% interval.",
+        "Bold: the least mean, and those that tie with it seed by seed. It needs booktabs.",
+    ]
+    for name, played in games.items():
+        if played.measure != first.measure:
+            lines.append(f"{name}: {played.measure}")
+        notes: Iterable[tuple[object, str]] = played.summary()["note"].items()
+        lines += [f"{name} {label}: {note}" for label, note in notes if note]
+    return "".join(f"% {shown(line)}\n" for line in lines)
