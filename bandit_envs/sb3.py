@@ -124,7 +124,8 @@ class BanditVecEnv(SameStepVecEnv):
             wrapper that allows same-step autoreset, or a list of those. To normalise, put SB3's
             `VecNormalize` on top instead.
         seed: Copy i starts from seed + i.
-        kind, switches: The kind of regret, as in `RegretWrapper`.
+        kind: The kind of regret, as in `RegretWrapper`.
+        switches: For switching regret: how often the comparator may change arms.
         keywords: The game's keywords.
     """
 

@@ -152,6 +152,6 @@ def loops():
             env.action_space = gym.vector.utils.batch_space(env.action_space, 64)
             yield f"64 copies, {name}", short(stepping(env, 1000))
     for agent, id in ((EXP3(), BANDIT), (EG(), EXPERTS), (BGD(), CONVEX)):
-        yield f"hand-written loop: env, regret and {agent}", short(by_hand(agent, id))
+        yield f"your own loop: env, regret and {agent}", short(by_hand(agent, id))
     if importlib.util.find_spec("river"):
         yield "river's Exp3, with no env", short(rivers_exp3())

@@ -61,7 +61,7 @@ def at_home(name, **keywords):
 
 
 def steps(agent, env, seed=0):
-    """The hand-written loop, yielding (action, observation, reward, info) after each round."""
+    """The loop over env.step, yielding (action, observation, reward, info) after each round."""
     observation, _ = env.reset(seed=seed)
     agent.reset(env, seed=seed)
     done = False

@@ -30,7 +30,7 @@ def compare(
     out: Folder = None,
     scheduler: str | None = None,
 ) -> Results:
-    """Play each agent once on each seed. A seed gives the same run as the hand-written loop.
+    """Play each agent once on each seed. A seed gives the same run as a loop over `env.step`.
 
     Each run plays its own copy of the agent, the env and all their state, so the originals are
     left untouched. If an agent raises, or its runs depend on more than their seeds, it is listed in

@@ -204,7 +204,7 @@ class Record(Shown):
             for name in ARRAYS
             if getattr(runs, name) is not None
         }
-        save_arrays(Path(path), facts, arrays | {"rounds": self.rounds})
+        save_arrays(Path(path), facts, arrays | {"rounds": self.rounds}, compressed=True)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

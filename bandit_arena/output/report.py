@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import joblib
 import pandas as pd
 
 from bandit_arena.output import tables
@@ -19,7 +18,6 @@ from bandit_envs.data.archives import write_atomically
 from bandit_envs.text import inert
 
 REPLAYED = ("rounds", "weights")
-SERIAL_FIGURES = 24  # with more, drawing repays starting other processes
 
 
 @dataclasses.dataclass(eq=False)
@@ -31,7 +29,8 @@ class Report:
         exports: The tables to write, by file name. One is the "summary".
         latex: The summary as a paper would print it.
         overview: Tables for the top of the page, by heading.
-        headline: The file name of a figure for the top of the page, and what draws it.
+        drawings: What draws each figure of the whole, by file name. The first opens the page, and
+            the others follow the overview.
         figures: Which of `saving.DRAWINGS` each section gets.
         replays: Single runs by agent, to write round by round and to draw.
     """
@@ -41,7 +40,7 @@ class Report:
     exports: dict[str, pd.DataFrame]
     latex: str
     overview: dict[str, pd.DataFrame] = dataclasses.field(default_factory=dict)
-    headline: tuple[str, Callable[[], Any]] | None = None
+    drawings: dict[str, Callable[[], Any]] = dataclasses.field(default_factory=dict)
     figures: Sequence[str] = tuple(saving.DRAWINGS)
     replays: Mapping[str, pd.DataFrame] | None = None
 
@@ -50,10 +49,10 @@ class Report:
         folder = Path(place)
         formats = checked_formats(formats)
         self.write_numbers(folder)  # first, so that no fault in drawing can lose them
-        top = None
-        if self.headline:
-            name, draw = self.headline
-            top = saving.write_figure(folder / name, draw(), formats)
+        pictures = {
+            name: saving.write_figure(folder / name, draw(), formats)
+            for name, draw in self.drawings.items()
+        }
         drawn = self.write_figures(folder, formats)
         sections = [
             {
@@ -61,9 +60,9 @@ class Report:
                 "results": results,
                 "leaderboard": self.leaderboard(name),
                 "differences": results.differences(),
-                "figures": pictures,
+                "figures": figures,
             }
-            for (name, results), pictures in zip(self.sections.items(), drawn, strict=True)
+            for (name, results), figures in zip(self.sections.items(), drawn, strict=True)
         ]
         first = next(iter(self.sections.values()))
         return write_page(
@@ -71,7 +70,7 @@ class Report:
             "report.html.jinja",
             title=self.title,
             overview=self.overview,
-            headline=top,
+            pictures=list(pictures.items()),
             sections=sections,
             first=first,
             seeds=spelt_seeds(first.seeds),
@@ -82,21 +81,17 @@ class Report:
         refuse_to_lose(folder, files)
         stems = {"report", *self.exports, *(REPLAYED if self.replays else ())}
         stems |= {prefix_of(name) + figure for name in self.sections for figure in self.figures}
-        refuse_to_overwrite(folder, stems | set(self.headline[:1] if self.headline else ()))
+        refuse_to_overwrite(folder, stems | set(self.drawings))
         for file, results in files.items():
             results.save(folder / file)
         for name, table in self.exports.items():
             write_table(folder / name, table, self.latex if name == "summary" else None)
 
     def write_figures(self, folder: Path, formats: list[str]) -> list[list[saving.Picture]]:
-        jobs = [
-            joblib.delayed(saving.write_figures)(
-                results, self.figures, f"{folder.absolute()}/{prefix_of(name)}", formats
-            )
+        drawn = [
+            saving.write_figures(results, self.figures, f"{folder}/{prefix_of(name)}", formats)
             for name, results in self.sections.items()
         ]
-        is_much = len(jobs) * len(self.figures) * len(formats) > SERIAL_FIGURES
-        drawn: list[list[saving.Picture]] = joblib.Parallel(-1 if is_much else 1, "loky")(jobs)
         if self.replays:
             first = next(iter(self.sections.values()))
             drawn[0] = saving.write_replays(folder, first, self.replays, formats) + drawn[0]

@@ -120,7 +120,7 @@ class Adversary:
                 object.__setattr__(self, name, checks.finite(name, value).tolist())
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON-plain form, which the `adversary` keyword also takes."""
+        """A dict that JSON can hold, which the `adversary` keyword also takes."""
         fields = dataclasses.asdict(self)  # type: ignore[call-overload]
         return {name: np.asarray(value).tolist() for name, value in fields.items()}
 

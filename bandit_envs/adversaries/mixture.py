@@ -34,7 +34,7 @@ WEAKEST: dict[str, Callable[[list[Any]], Any]] = {
 
 
 class Mixture(dict[str, Any]):
-    """Draws one of `adversaries` for each episode. It is a dict, and so is JSON-plain if they are.
+    """Draws one of `adversaries` for each episode. It is a dict, so JSON holds it if it holds them.
 
     An episode has the losses that the adversary drawn would deal on that seed. The Rules hold what
     is true of them all, so the player is not told which it is.
@@ -65,7 +65,7 @@ class Mixture(dict[str, Any]):
         super().__init__(name=self.name, adversaries=members, weights=weights)
 
     def to_dict(self) -> dict[str, Any]:
-        """The same with objects such as a `Table` in their JSON-plain form too."""
+        """The same with objects such as a `Table` as dicts too."""
         return self | {"adversaries": list(map(plain_form, self["adversaries"]))}
 
 

@@ -35,7 +35,7 @@ class ActionSet:
         return self.size * max(self.n_points, 1)
 
     def keywords(self) -> dict[str, Any]:
-        """The env's keywords that give this action set, JSON-plain."""
+        """The env's keywords that give this action set, as JSON can hold them."""
         raise NotImplementedError
 
     def titles(self) -> dict[str, str]:

@@ -88,7 +88,7 @@ class Domain:
         return array.T.copy(), zeros(SCRATCH_ROWS, len(array))
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON-plain form, which the `domain` keyword also takes."""
+        """A dict that JSON can hold, which the `domain` keyword also takes."""
         return {"name": self.name, "dim": self.dim}
 
     def __eq__(self, other: object) -> bool:

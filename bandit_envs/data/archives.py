@@ -6,6 +6,7 @@ import os
 import shutil
 import uuid
 import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +28,16 @@ def write_atomically(path: Path, data: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
-def save_arrays(path: Path, facts: dict[str, Any], arrays: dict[str, Any]) -> None:
+def save_arrays(
+    path: Path, facts: dict[str, Any], arrays: dict[str, Any], compressed: bool = False
+) -> None:
     """Write NumPy's .npz, with `facts` beside the arrays as facts.json."""
     buffer = io.BytesIO()
-    np.savez(buffer, **arrays)
-    with zipfile.ZipFile(buffer, "a") as archive:
+    method = zipfile.ZIP_DEFLATED if compressed else zipfile.ZIP_STORED
+    with zipfile.ZipFile(buffer, "w", method, compresslevel=1) as archive:  # NumPy's 6 is slow
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                np.save(entry, array, allow_pickle=False)
         archive.writestr("facts.json", json.dumps(facts, indent=1))
     write_atomically(path.expanduser().resolve(), buffer.getvalue())  # a link stays a link
 
@@ -44,5 +50,5 @@ def load_arrays(
         with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             arrays: dict[str, Any] = dict(archive)
         return json.loads(arrays.pop("facts.json")), arrays
-    except (zipfile.BadZipFile, KeyError, ValueError, EOFError, RuntimeError) as error:
+    except (zipfile.BadZipFile, KeyError, ValueError, EOFError, RuntimeError, zlib.error) as error:
         raise ValueError(f"{path} is damaged, or is not {what}.") from error

@@ -18,7 +18,7 @@ RENDER_MODES = ("rgb_array", "ansi")
 
 
 class GameEnv(Changeable, gymnasium.Env[Floats, Any]):
-    """A game, one round to a step. The catalogue describes each id.
+    """A game, one round to a step. `gym.make` builds it for any of the ids.
 
     Reward:      minus the loss.
     Observation: float64; the action played, the feedback, then t/T. All zeros after a reset.

@@ -25,7 +25,7 @@ class MatrixGame:
         losses: A game's name, A, or the pair (A, B). A matrix is an array, a DataFrame or a file.
         loss_bounds: (low, high), which agents tune to. By default, each matrix's own range.
         values: "losses", or "rewards" for payoffs, which are negated.
-        reading: `header`, `sheet` and the other options for [reading a table](data.md#options).
+        reading: `header`, `sheet` and other options for [reading a table](../data.md#options).
 
     Attributes:
         losses, loss_bounds, labels: For "row" and for "column". Both matrices are indexed [i, j].

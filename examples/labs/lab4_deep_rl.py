@@ -249,7 +249,9 @@ pd.DataFrame({"plain": before, "hardened": after, "EXP3": exp3}).round(1)
 #
 # The old attacker is beaten, which proves little, since the policy trained on it. The honest figure
 # is that of the new one, which played no part in training. Even that is only a lower bound on the
-# worst case: try `attack(model, seed=5, steps=3 * STEPS)`. Safety also costs a little at home.
+# worst case: try `attack(model, seed=5, steps=3 * STEPS)`. Two turns are not enough: the new
+# attacker still takes far more than it takes from EXP3, and safety has cost a little at home. The
+# package's `examples/harden_ppo.py` goes on for ten minutes, and ends near EXP3's worst case.
 #
 # </details>
 

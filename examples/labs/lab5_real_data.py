@@ -25,7 +25,8 @@ from bandit_envs import Forecasts, Table
 # ## 1. From a series to experts (20 minutes)
 #
 # This is the monthly temperature of the Pacific off Peru from 1950 to 2010, from the US National
-# Weather Service (NOAA). It follows the seasons, except in the warm years called El Niño.
+# Weather Service (NOAA), by way of statsmodels. It follows the seasons, except in the warm years
+# called El Niño.
 
 # %%
 temperature = elnino.load_pandas().data.drop(columns="YEAR").to_numpy().ravel()
@@ -190,8 +191,8 @@ np.sqrt(mean_losses).sort_values().round(3).to_frame("RMSE")
 # <details><summary>Explanation</summary>
 #
 # Yes, twice. The experts err in different directions, and in a mean their errors partly cancel. So
-# even the worst keeps some weight. Each forecast used only the weights learnt before it, so these
-# figures are honest.
+# the usual value for the month, a poor forecast alone, keeps much weight. Each forecast used only
+# the weights learnt before it, so these figures are honest.
 #
 # </details>
 

@@ -174,8 +174,8 @@ for horizon in (100, 1000, 10_000):
 # %% [markdown]
 # <details><summary>Explanation</summary>
 #
-# Nothing. Against any sequence of columns, some fixed row pays at most the value, and you come
-# within your regret of that row.
+# Less and less. Against any sequence of columns, some fixed row pays at most the value, and you
+# come within your regret of that row.
 #
 # </details>
 
@@ -204,7 +204,7 @@ plt.show()
 # <details><summary>Explanation</summary>
 #
 # The gap then falls like $1 / T$, a slope of $-1$. Looking one step ahead turns the circles into a
-# spiral that closes in. EG's line wobbles, since it matters where on its circle the game ends.
+# spiral that closes in.
 #
 # </details>
 

@@ -169,7 +169,7 @@ FOILS = {
 
 
 @pytest.mark.parametrize("name", AGENTS)
-def test_shipped_agents_pass_and_the_foils_fail_only_their_traps(name):
+def test_shipped_agents_pass_and_those_without_a_bound_fail_only_their_traps(name):
     failures = check_agent(AGENTS[name](), raises=False).failures
     assert [finding.name for finding in failures] == [
         f"regret on {trap}" for trap in FOILS.get(name, [])

@@ -276,7 +276,9 @@ def test_any_script_is_drawn_and_control_characters_stay_inert(tmp_path):
     names = ["東京", "a\x1b[31m\x00\x07b", "서울\u202e"]
     env = gym.make(EXPERTS, adversary=Table(np.eye(3), names=names), render_mode="rgb_array")
     results = compare(dict.fromkeys(names, ba.EG()), env, seeds=2)
-    results.report(tmp_path, formats=["pdf", "svg"])  # a missing glyph would warn, and fail the test
+    results.report(
+        tmp_path, formats=["pdf", "svg"]
+    )  # a missing glyph would warn, and fail the test
     assert play(ba.EG(), env).render().any()
     assert [ET.parse(path).getroot().tag[-3:] for path in tmp_path.glob("*.svg")] == ["svg"] * 3
     written = [(tmp_path / f"summary.{end}").read_text("utf-8-sig") for end in ("csv", "md", "tex")]

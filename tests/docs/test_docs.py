@@ -1,12 +1,17 @@
 """The code in the manual, the examples and the labs all runs."""
 
+import importlib.metadata
 import re
 import shlex
 
 import numpy as np
 import pytest
 
+import bandit_agents
+import bandit_arena
+import bandit_envs
 from bandit_arena import Trained
+from bandit_envs.adversaries.base import NAMED
 from helpers import ROOT, run_python
 
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
@@ -40,6 +45,20 @@ def test_links_lead_somewhere(page):
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in path.read_text("utf-8").lower()
 
 
+def test_the_api_pages_hold_every_public_name_and_built_in_adversary():
+    pages = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/api/*.md"))
+    listed = re.findall(r"^::: \S+\.(\w+)$", pages, re.MULTILINE)
+    public = {*bandit_envs.__all__, *bandit_agents.__all__, *bandit_arena.__all__}
+    assert public - set(listed) == {"AGENTS"}
+    assert sorted(re.findall(r"heading: ([\w-]+)", pages)) == sorted(NAMED)
+
+
+def test_the_citation_has_the_packages_version():
+    version = importlib.metadata.version("bandit-envs")
+    assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text()
+    assert f"version = {{{version}}}" in (ROOT / "docs" / "bibliography.md").read_text("utf-8")
+
+
 def test_ci_runs_the_readmes_test_command():
     assert blocks(ROOT / "README.md", "text")[1].strip() in (ROOT / ".ci" / "run").read_text()
 
@@ -71,6 +90,23 @@ def test_ppo_halves_its_rivals_regret_on_fresh_training_games(game, rival, tmp_p
     )
     assert ppo <= other / 2
     assert (tmp_path / f"ppo-{game}.png").exists()
+
+
+@pytest.mark.slow
+def test_two_known_figures_are_redrawn_in_under_30_lines(tmp_path):
+    scripts = EXAMPLES / "rates_figure.py", EXAMPLES / "both_worlds_figure.py"
+    assert all(len(script.read_text().splitlines()) < 30 for script in scripts)
+    rates, worlds = (run_python(script, cwd=tmp_path) for script in scripts)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["both-worlds.png", "rates.png"]
+    tuned = re.search(r"^1 & .*", rates, re.MULTILINE)[0]
+    exp3, exp3_p, exp3_ix = map(float, re.findall(r"pm ([\d.]+)", tuned))
+    assert exp3 > 3 * max(exp3_p, exp3_ix)
+    tsallis, thompson = (
+        list(map(float, re.findall(rf"^{name} +(\S+)", worlds, re.MULTILINE)))
+        for name in ("TsallisINF", "ThompsonSampling")
+    )
+    assert thompson[0] < tsallis[0]
+    assert thompson[1] > 3 * tsallis[1]
 
 
 @pytest.mark.slow

@@ -1,6 +1,6 @@
 """Fifteen agents, written for clarity. The pseudocode and the citations are from memory.
 
-The agents on arms assume losses in [0, 1]. FKM and Shamir's method assume a ball.
+The agents on arms assume losses in [0, 1]. FlaxmanDescent and Shamir's method assume a ball.
 """
 
 import math
@@ -340,7 +340,7 @@ def random_unit_vector(rng, dim):
     return v / np.linalg.norm(v)
 
 
-class FKM(Agent):
+class FlaxmanDescent(Agent):
     """Flaxman, Kalai and McMahan (2005), Online convex optimization in the bandit setting."""
 
     needs = "bandit"
@@ -458,7 +458,7 @@ GAMES = {
     NormalHedge: "ExpertAdvice-v0",
     Squint: "ExpertAdvice-v0",
     Prod: "ExpertAdvice-v0",
-    FKM: "ConvexBandit-v0",
+    FlaxmanDescent: "ConvexBandit-v0",
     ShamirTwoPoint: "TwoPointConvexBandit-v0",
     CoinBetting: "OnlineConvex-v0",
     OnlineFrankWolfe: "OnlineConvex-v0",

@@ -61,7 +61,7 @@ def exploration(round: float, n_arms: int, fixed: float) -> float:
 class EpsilonGreedy(CompiledAgent):
     """Pull each arm once; then a uniform arm with probability epsilon, or else the best so far.
 
-    A foil: it assumes i.i.d. losses, and reports no bound.
+    It assumes i.i.d. losses, and reports no bound.
 
     Args:
         epsilon: By default min(1, (K ln t / t)^(1/3)) in round t.

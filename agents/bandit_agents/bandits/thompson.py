@@ -60,7 +60,7 @@ def try_beta(key: Any, a: float, b: float) -> float:
 class ThompsonSampling(CompiledAgent):
     """Thompson sampling: draw each arm's mean loss from its Beta posterior, and pull the least.
 
-    A foil: it assumes i.i.d. losses, and reports no bound. Its distribution has no simple form, so
+    It assumes i.i.d. losses, and reports no bound. Its distribution has no simple form, so
     `probabilities` is None.
 
     Example:

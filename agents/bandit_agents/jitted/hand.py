@@ -1,4 +1,4 @@
-"""A compiled agent in a hand-written loop, where other code may read and change its state."""
+"""A compiled agent in the user's own loop, where other code may read and change its state."""
 
 import itertools
 import sys

@@ -35,13 +35,13 @@ class Marks(Shown):
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each file, as in marks.csv."""
-        table = pd.DataFrame([self.row(*pair) for pair in self.marks.items()], columns=COLUMNS)
-        return table.fillna(dict.fromkeys(["checks", "verdict", "checks_failed"], ""))
+        rows = [self.row(*pair) for pair in self.marks.items()]
+        return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(FIGURES, float))
 
     def row(self, file: str, mark: Mark) -> dict[str, Any]:
         (reference,) = self.reference.regret.values()
         row = {"file": file, "status": mark["status"], "note": mark["note"]}
-        row["reference"] = reference.mean()
+        row |= {"reference": reference.mean(), "checks": "", "verdict": "", "checks_failed": ""}
         if "regrets" in mark:
             regrets = np.array(mark["regrets"])
             figures = *mean_interval(regrets), *mean_interval(regrets - reference)

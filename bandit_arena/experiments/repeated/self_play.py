@@ -35,7 +35,8 @@ def self_play(
     """Play two agents against each other, once on each seed. Each run plays its own copies.
 
     Args:
-        row, column: Any agents or trained models. One of them may be `BestResponse()`.
+        row: Any agent or trained model.
+        column: Another. One of the two may be `BestResponse()`.
         losses: The row player's matrix A, for a zero-sum game; a pair (A, B), in which both are
             indexed [row's action, column's action]; a game's name; a file; or a `MatrixGame`.
         horizon: The number of rounds.

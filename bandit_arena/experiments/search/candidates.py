@@ -1,4 +1,4 @@
-"""The adversaries that the search tries, all JSON-plain."""
+"""The adversaries that the search tries, all as dicts that JSON can hold."""
 
 import math
 from typing import Any

@@ -1,6 +1,7 @@
 """`bench`: a fixed suite of games for each kind of feedback."""
 
 import dataclasses
+import functools
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -123,15 +124,15 @@ class Bench(Shown):
 
     def to_latex(self) -> str:
         """For each id, games by agents: mean ± half-width, with the best and its ties in bold."""
-        tables = [
-            paper.games_table(f"{self.title}: {id}", "game", games)
-            for id, games in self.by_id().items()
-        ]
+        tables = []
+        for id, games in self.by_id().items():
+            rows = {(name,): results for name, results in games.items()}
+            tables.append(paper.games_table(f"{self.title}: {id}", ["game"], rows))
         return "\n".join(tables)
 
     def plot(self) -> "Figure":
         """A heat map of mean regret, agents by games, with the agents in their standings' order."""
-        from bandit_arena.output.figures.heat import plot_suite
+        from bandit_arena.output.figures.suite import plot_suite
 
         order = self.standings().groupby("id")["agent"]
         means = {
@@ -145,6 +146,7 @@ class Bench(Shown):
 
     def report(self, folder: str | os.PathLike[str], formats: Iterable[str] = ()) -> Path:
         """Write the page, the heat map, each game's curves, the tables and the results."""
+        from bandit_arena.output.figures.suite import plot_games
         from bandit_arena.output.report import Report
 
         standings = self.standings()
@@ -154,8 +156,10 @@ class Bench(Shown):
             "differences": self.differences(),
         }
         report = Report(self.title, self.results, exports, self.to_latex(), {RANKING: standings})
-        report.headline = "suite", self.plot
-        report.figures = ["regret"]
+        report.drawings["suite"] = self.plot
+        for id, games in self.by_id().items():
+            report.drawings[f"{id}-regret"] = functools.partial(plot_games, id, games)
+        report.figures = ()
         return report.write(folder, formats)
 
     def _parts(self) -> Parts:

@@ -12,7 +12,7 @@ import pandas as pd
 from bandit_arena.output.record import reuse_of
 from bandit_arena.output.results import Results
 from bandit_arena.output.shown import Parts, Shown
-from bandit_arena.output.tables import paper
+from bandit_arena.output.tables import paper, spelt_apart
 from bandit_envs import checks
 
 if TYPE_CHECKING:
@@ -56,16 +56,16 @@ class Grid(Shown):
             best[name] = best[name].mask(is_ignored)
         return best[["agent", *self.over, "mean", "low", "high", "note"]]
 
-    def sections(self) -> dict[str, Results]:
-        """The results, each under a name such as "eta = 0.1, gamma = 0"."""
+    def spelt(self) -> dict[tuple[str, ...], Results]:
+        """The results, by their values as people read them."""
+        texts = spelt_apart(value for values in self.results for value in values)
         return {
-            ", ".join(map("{} = {}".format, self.over, values)): results
-            for values, results in self.results.items()
+            tuple(texts[one] for one in values): self.results[values] for values in self.results
         }
 
     def to_latex(self) -> str:
         """Settings by agents: mean ± half-width, with each row's best and its ties in bold."""
-        return paper.games_table(self.title, "setting", self.sections())
+        return paper.games_table(self.title, self.over, self.spelt())
 
     def plot(
         self,
@@ -129,9 +129,13 @@ class Grid(Shown):
             return self.plot(panels(count, self.title, new_figure())).figure
 
         exports = {"summary": self.summary(), "best": self.best()}
-        report = Report(self.title, self.sections(), exports, self.to_latex(), figures=())
+        sections = {
+            ", ".join(map("{} = {}".format, self.over, values)): results
+            for values, results in self.spelt().items()
+        }
+        report = Report(self.title, sections, exports, self.to_latex(), figures=())
         report.overview = {BEST: exports["best"]}
-        report.headline = "sweep", draw
+        report.drawings["sweep"] = draw
         return report.write(folder, formats)
 
     def _parts(self) -> Parts:

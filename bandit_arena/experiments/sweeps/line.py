@@ -13,7 +13,7 @@ from bandit_arena.output.record import reuse_of
 from bandit_arena.output.results import Results
 from bandit_arena.output.shown import Parts, Shown
 from bandit_arena.output.statistics import mean_interval
-from bandit_arena.output.tables import paper
+from bandit_arena.output.tables import paper, spelt_apart
 from bandit_envs.arrays import Floats
 
 if TYPE_CHECKING:
@@ -66,8 +66,8 @@ class Sweep(Shown):
 
     def to_latex(self) -> str:
         """Values by agents: mean ± half-width, with each row's best and its ties in bold."""
-        rows = {f"{value:,}": results for value, results in self.results.items()}
-        return paper.games_table(self.title, self.over, rows)
+        rows = {(text,): self.results[value] for value, text in spelt_apart(self.results).items()}
+        return paper.games_table(self.title, [self.over], rows)
 
     def plot(
         self,
@@ -99,7 +99,7 @@ class Sweep(Shown):
         exports = {"summary": self.summary(), "exponents": exponents}
         report = Report(self.title, sections, exports, self.to_latex(), figures=())
         report.overview = {f"Growth of regret with {self.over}": exponents}
-        report.headline = "sweep", lambda: self.plot(new_figure().subplots()).figure
+        report.drawings["sweep"] = lambda: self.plot(new_figure().subplots()).figure
         return report.write(folder, formats)
 
     def _parts(self) -> Parts:

@@ -1,4 +1,4 @@
-"""Heat maps of mean regret: over two parameters, or agents by games. Darker is worse."""
+"""Heat maps of mean regret. Darker is worse."""
 
 import math
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from bandit_arena.output.figures.style import inches_of, new_figure, plain
+from bandit_arena.output.figures.style import inches_of, plain
 from bandit_arena.output.tables import shown
 from bandit_envs.rendering.fonts import choose_fonts
 
@@ -24,7 +24,7 @@ def scale_for(tables: Mapping[str, pd.DataFrame]) -> Normalize:
     """One scale for them all. The root keeps a few disasters from washing out the rest."""
     values = np.concatenate([table.to_numpy(float).ravel() for table in tables.values()])
     low = np.nanmin(values)
-    return PowerNorm(0.5, low, max(np.nanmax(values), np.nextafter(low, np.inf)))
+    return PowerNorm(0.5, low, max(np.nanmax(values), np.nextafter(low, np.inf)), clip=True)
 
 
 def draw_cells(ax: Axes, table: pd.DataFrame, scale: Normalize, numbered: bool) -> QuadMesh:
@@ -41,7 +41,7 @@ def draw_cells(ax: Axes, table: pd.DataFrame, scale: Normalize, numbered: bool) 
     for (row, column), value in np.ndenumerate(values) if numbered else ():
         ink = "white" if np.isfinite(value) and scale(value) > 0.65 else "black"
         place = {"ha": "center", "va": "center", "in_layout": False}
-        ax.text(column + 0.5, row + 0.5, brief(value), place, color=ink, fontsize=7.5)
+        ax.text(column + 0.5, row + 0.5, brief(value), place, color=ink, fontsize=8)
     return mesh
 
 
@@ -69,24 +69,6 @@ def plot_grid(tables: Mapping[str, pd.DataFrame], axes: list[Axes], label: str) 
         ax.set_title(plain(agent, 36), fontsize="medium")
     axes[0].figure.colorbar(mesh, ax=axes, label=label)
     choose_fonts(axes[0].figure)
-
-
-def plot_suite(tables: Mapping[str, pd.DataFrame], caption: str) -> Figure:
-    """A panel of agents by games for each id, narrow enough to read on a phone."""
-    heights = [len(table) for table in tables.values()]
-    figure = new_figure(5.2, 0.5 + sum(1.15 + 0.22 * rows for rows in heights))
-    figure.set_dpi(170)
-    axes = figure.subplots(len(tables), squeeze=False, height_ratios=heights)[:, 0]
-    scale = scale_for(tables)
-    for ax, (id, table) in zip(axes, tables.items(), strict=True):
-        draw_cells(ax, table, scale, numbered=True)
-        ax.set_xticks(
-            ax.get_xticks(), table.columns, rotation=45, ha="right", rotation_mode="anchor"
-        )
-        ax.set_title(id, fontsize="medium", loc="left")
-    figure.suptitle(plain(caption, 60), fontsize="medium")
-    choose_fonts(figure)
-    return figure
 
 
 def panels(count: int, title: str, figure: Figure | None = None) -> list[Axes]:

@@ -70,15 +70,8 @@ def plot_regret(
     bounds: bool = True,
 ) -> Axes:
     palette = palette_for(results.runs, colours)
-    rounds = results.rounds
-    handles = []
-    labels = []
-    for label, runs in results.runs.items():
-        mean, low, high = band_of(runs.curves, band)
-        marker = "o" if len(rounds) == 1 else ""
-        handles += ax.plot(rounds, mean, color=palette[label], marker=marker, label=plain(label))
-        ax.fill_between(rounds, low, high, color=palette[label], alpha=0.2, lw=0)
-        labels.append(legend_entry(label, runs, bounds))
+    handles = list(draw_curves(results, ax, palette, band).values())
+    labels = [legend_entry(label, runs, bounds) for label, runs in results.runs.items()]
     if bounds and (meaning := draw_bounds(results, ax, palette, logy)):
         handles.append(Line2D([], [], color="black", ls="--", lw=1))
         labels.append(meaning)
@@ -100,6 +93,21 @@ def plot_regret(
     ax.set_xlabel("round")
     ax.set_ylabel(regret_label(results, band), fontsize=style.label_size(ax))
     return finish(ax, results.title, handles if legend else [], labels)
+
+
+def draw_curves(
+    results: Record, ax: Axes, palette: dict[str, Any], band: Band
+) -> dict[str, Line2D]:
+    """Draw each agent's mean and band, and return its line."""
+    rounds = results.rounds
+    marker = "o" if len(rounds) == 1 else ""
+    lines = {}
+    for label, runs in results.runs.items():
+        colour = palette[label]
+        mean, low, high = band_of(runs.curves, band)
+        (lines[label],) = ax.plot(rounds, mean, color=colour, marker=marker, label=plain(label))
+        ax.fill_between(rounds, low, high, color=colour, alpha=0.2, lw=0)
+    return lines
 
 
 def draw_bounds(results: Record, ax: Axes, palette: dict[str, Any], logy: bool) -> str:

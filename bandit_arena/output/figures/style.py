@@ -107,12 +107,15 @@ def finish(ax: Axes, title: str, handles: Sequence[Any] = (), labels: Sequence[s
 
 def make_logarithmic(ax: Axes, means: Floats) -> None:
     """A log scale for y. If some mean is 0 or less, it turns linear near 0 and goes on below."""
-    if means.size and means.min() > 0:
+    is_signed = ax.get_yscale() == "symlog"  # for a panel that shares this axis
+    if means.size and means.min() > 0 and not is_signed:
         ax.set_yscale("log")
-        ax.set_ylim(bottom=max(ax.get_ylim()[0], means.min() / 3))  # a band may reach down to 0
-    elif means.any():
-        ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(np.abs(means).max()) - 2))
-        ax.autoscale_view()
+        # A band may reach down to 0. Fixed limits would cut off a panel that shares the axis.
+        ax.dataLim.y0 = max(ax.dataLim.y0, means.min() / 3)
+    elif means.size and not is_signed:
+        size = np.abs(means).max() or 1
+        ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(size) - 2))
+    ax.autoscale_view()
 
 
 def mark_zero(ax: Axes, means: Floats) -> None:

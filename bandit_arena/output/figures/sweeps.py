@@ -12,6 +12,8 @@ from bandit_arena.output.figures.regret import Band, band_of, regret_label
 from bandit_arena.output.figures.style import Colours, finish, palette_for, plain
 from bandit_arena.output.tables import estimate, shown
 
+FINEST_SLOPE = 0.001  # a narrower interval would only clutter the legend
+
 
 class Swept(Protocol):
     title: str
@@ -53,7 +55,8 @@ def plot_sweep(
         ax.fill_between(x, low, high, color=palette[label], alpha=0.2, lw=0)
         slope = fits.loc[label, ["exponent", "low", "high"]].tolist()
         is_power_law = logx and logy and np.isfinite(slope[0]) and is_monotonic(mean)
-        labels.append(f"{label}: slope {estimate(*slope)}" if is_power_law else label)
+        spelt = estimate(*slope) if slope[2] - slope[1] > FINEST_SLOPE else f"{slope[0]:.3f}"
+        labels.append(f"{label}: slope {spelt}" if is_power_law else label)
         promised = [one.bound.value if one.bound else np.nan for one in played.values()]
         if bounds and np.isfinite(promised).sum() > 1:
             ax.plot(x, promised, "--", color=palette[label], lw=1)

@@ -1,6 +1,7 @@
 """How a table's cells are spelt. Every format for people takes its digits from here."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -26,6 +27,16 @@ def shown(value: Any, digits: int = 4) -> str:
     if pd.isna(value):
         return "-"
     return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:.{digits}g}"
+
+
+def spelt_apart(values: Iterable[float]) -> dict[float, str]:
+    """A parameter's values, to four digits or as many more as tell them apart."""
+    distinct = list(dict.fromkeys(values))
+    for digits in range(4, 18):
+        spelt = {value: shown(value, digits) for value in distinct}
+        if len(set(spelt.values())) == len(distinct):
+            break
+    return spelt
 
 
 def estimate(mean: float, low: float, high: float) -> str:
@@ -76,6 +87,15 @@ def cells(table: pd.DataFrame) -> Cells:
         rows=[list(row) for row in zip(*columns, strict=True)],
         numeric=[table[name].dtype.kind in "iuf" for name in names],
     )
+
+
+def notes_of(table: pd.DataFrame) -> list[str]:
+    """The column of notes as lines, each with the name of its row."""
+    if "note" not in table:
+        return []
+    owners = table["agent"] if "agent" in table else table.iloc[:, 0]
+    noted = zip(owners, table["note"].fillna(""), strict=True)
+    return list(dict.fromkeys(f"{shown(owner)}: {shown(note)}" for owner, note in noted if note))
 
 
 def is_silent(column: "pd.Series[Any]") -> bool:

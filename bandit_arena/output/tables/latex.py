@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from bandit_arena.output.tables.cells import PLUS_MINUS, cells, shown
+from bandit_arena.output.tables.cells import PLUS_MINUS, cells, notes_of, shown
 
 ESCAPES = {one: "\\" + one for one in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -32,10 +32,11 @@ def as_maths(cell: str, bold: bool = False) -> str:
 
 
 def to_latex(table: pd.DataFrame) -> str:
-    header, rows, numeric = cells(table)
+    """Notes would not fit the page, so they are comments above it."""
+    header, rows, numeric = cells(table.drop(columns="note", errors="ignore"))
     spellings = [as_maths if is_number else as_text for is_number in numeric]
     spelt = [[spell(cell) for spell, cell in zip(spellings, row, strict=True)] for row in rows]
-    return tabular(header, spelt, numeric)
+    return "".join(f"% {note}\n" for note in notes_of(table)) + tabular(header, spelt, numeric)
 
 
 def tabular(header: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[bool]) -> str:

@@ -1,7 +1,7 @@
 """A paper's table of regrets: mean and half-width, with the best and its ties in bold."""
 
-from collections.abc import Iterable, Mapping
-from typing import Protocol
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Protocol
 
 import pandas as pd
 
@@ -30,8 +30,11 @@ def agents_table(played: Played) -> str:
     return comments(played.title, {"": played}) + table
 
 
-def games_table(title: str, corner: str, games: Mapping[str, Played]) -> str:
-    """A row for each game and a column for each agent, in as many tabulars as that takes."""
+def games_table(title: str, keys: Sequence[str], games: Mapping[Any, Played]) -> str:
+    """A row for each game and a column for each agent, in as many tabulars as that takes.
+
+    A game goes by a tuple of texts, with one for each of the `keys`.
+    """
     regrets = {name: regrets_of(played) for name, played in games.items()}
     agents = list(dict.fromkeys(label for row in regrets.values() for label in row))
     width = WIDEST + (len(agents) == WIDEST + 1)  # no agent stands alone
@@ -39,11 +42,11 @@ def games_table(title: str, corner: str, games: Mapping[str, Played]) -> str:
     for start in range(0, len(agents), width):
         labels = agents[start : start + width]
         rows = [
-            [as_text(name), *(row.get(label, "--") for label in labels)]
+            [*map(as_text, name), *(row.get(label, "--") for label in labels)]
             for name, row in regrets.items()
         ]
-        tables.append(tabular([corner, *labels], rows, [False] + [True] * len(labels)))
-    return comments(title, games) + "\n".join(tables)
+        tables.append(tabular([*keys, *labels], rows, [False] * len(keys) + [True] * len(labels)))
+    return comments(title, {", ".join(name): games[name] for name in games}) + "\n".join(tables)
 
 
 def regrets_of(played: Played) -> dict[str, str]:

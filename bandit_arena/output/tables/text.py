@@ -7,24 +7,19 @@ from typing import Any
 import pandas as pd
 from rich.cells import cell_len
 
-from bandit_arena.output.tables.cells import PLUS_MINUS, cells, shown
+from bandit_arena.output.tables.cells import PLUS_MINUS, cells, notes_of
 from bandit_envs.text import inert
 
 
 def to_text(table: pd.DataFrame) -> str:
     """Every row and column, however narrow the terminal. Notes go underneath."""
-    notes = []
-    if "note" in table:
-        owners = table["agent"] if "agent" in table else table.iloc[:, 0]
-        noted = zip(owners, table["note"].fillna(""), strict=True)
-        notes = [f"{shown(owner)}: {shown(note)}" for owner, note in noted if note]
     header, rows, numeric = cells(table.drop(columns="note", errors="ignore"))
     columns = [
         aligned(name, [row[i] for row in rows], is_number)
         for i, (name, is_number) in enumerate(zip(header, numeric, strict=True))
     ]
     lines = ["   ".join(row).rstrip() for row in zip(*columns, strict=True)]
-    return "\n".join([*lines, *dict.fromkeys(notes)])
+    return "\n".join([*lines, *notes_of(table)])
 
 
 def aligned(name: str, column: list[str], is_number: bool) -> list[str]:

@@ -32,7 +32,7 @@ class Portfolio(Recorded):
             "returns" (x - 1), "percent" (100 times that) or "prices". n rows of prices make n - 1
             rounds.
         check: Whether to refuse data that looks like another of those, or like no prices at all.
-        reading: `columns`, `missing` and the other options for [reading a table](data.md#options).
+        reading: `columns`, `missing` and other options for [reading a table](../data.md#options).
     """
 
     name = "portfolio"

@@ -122,7 +122,7 @@ class Forecasts(Prediction):
             blank in the last rows, which `replay` then forecasts.
         loss: "square" or "absolute".
         scale: A factor on every loss.
-        reading: `columns`, `missing` and the other options for [reading a table](data.md#options).
+        reading: `columns`, `missing` and other options for [reading a table](../data.md#options).
     """
 
     name = "forecasts"
@@ -156,7 +156,7 @@ class Supervised(Prediction):
         labels: The name of the column that holds the labels, or a series of its own.
         loss: "square" or "logistic" on any domain; "absolute" or "hinge" on a box or the simplex.
         scale: A factor on every loss.
-        reading: `columns`, `missing` and the other options for [reading a table](data.md#options).
+        reading: `columns`, `missing` and other options for [reading a table](../data.md#options).
     """
 
     name = "supervised"

@@ -26,7 +26,7 @@ class Table(Recorded):
         losses: An array, a DataFrame or a file.
         loss_bounds: (low, high), which agents tune to. By default, the table's own range.
         values: "losses", or "rewards", which are negated: rewards in [0, 1] are losses in [-1, 0].
-        reading: `columns`, `missing` and the other options for [reading a table](data.md#options).
+        reading: `columns`, `missing` and other options for [reading a table](../data.md#options).
     """
 
     name = "table"
