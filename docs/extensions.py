@@ -29,4 +29,5 @@ class MathML(markdown.Extension):
         return FORMULA.sub(self.as_mathml, page)
 
     def as_mathml(self, found):
-        return convert(html.unescape(found[2]), display="block" if found[1] == "[" else "inline")
+        maths = convert(html.unescape(found[2]), display="block" if found[1] == "[" else "inline")
+        return re.sub(r"<mi>(ln|~)</mi>", r"<mo>\1</mo>", maths)  # operators get space round them

@@ -39,7 +39,7 @@ class Agent:
         rng: The agent's own NumPy generator, from `reset` on.
         advice: If the game has experts, the round's advice, of shape (experts, arms).
 
-    Example:
+    Examples:
         >>> class Greedy(Agent):
         ...     def start(self):
         ...         self.totals = np.zeros(self.rules.n_arms)

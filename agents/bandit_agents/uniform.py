@@ -55,7 +55,7 @@ def publish_chances(t: int, chance: float, view: PlayerView) -> None:
 class Uniform(CompiledAgent):
     """Play an arm, a set or a point uniformly at random: the yardstick for learning at all.
 
-    Example:
+    Examples:
         >>> agent = Uniform()
         >>> agent.reset(Rules(n_arms=4))
         >>> agent.probabilities

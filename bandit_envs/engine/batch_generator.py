@@ -20,7 +20,7 @@ class BatchGenerator:
     As in NumPy, `size` is the whole shape, so it begins with `runs`, and parameters broadcast
     against it. With no `size`, the shape is that of the parameters, or (runs,) if they are numbers.
 
-    Example:
+    Examples:
         >>> rng = BatchGenerator(np.arange(4, dtype=np.uint64))
         >>> rng.random().shape, rng.normal(size=(4, 3)).shape, rng.choice(2, p=[0, 1])
         ((4,), (4, 3), array([1, 1, 1, 1]))

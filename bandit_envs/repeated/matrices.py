@@ -31,7 +31,7 @@ class MatrixGame:
         losses, loss_bounds, labels: For "row" and for "column". Both matrices are indexed [i, j].
         account: For a file, what was read and what was left out.
 
-    Example:
+    Examples:
         >>> game = MatrixGame([[2, -1], [-1, 1]])
         >>> round(game.value, 9), game.equilibrium["row"].round(9)
         (0.2, array([0.4, 0.6]))

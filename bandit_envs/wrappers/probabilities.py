@@ -66,7 +66,7 @@ class ProbabilityActions(gymnasium.ActionWrapper[Any, Any, Any], RecordConstruct
     Attributes:
         probabilities: The distribution of the latest round.
 
-    Example:
+    Examples:
         >>> env = ProbabilityActions(gymnasium.make("AdversarialBandit-v0", n_arms=3))
         >>> _ = env.reset(seed=0), env.step([0.9, 0.3, -1.0])
         >>> env.probabilities.round(6)

@@ -92,7 +92,7 @@ class RegretWrapper(Copyable, gymnasium.Wrapper[Any, Any, Any, Any], RecordConst
         checkpoints: The rounds at which `curve` is kept: a count of evenly spaced ones, "log" for
             20 to each power of ten, or a list. By default, up to 100 evenly spaced ones.
 
-    Example:
+    Examples:
         >>> env = RegretWrapper(gymnasium.make("ExpertAdvice-v0", n_arms=2, adversary="ftl-killer"))
         >>> _ = env.reset(seed=0), env.step(0), env.step(1)  # losses (0.5, 0) and (0, 1)
         >>> env.regret, env.comparator.action

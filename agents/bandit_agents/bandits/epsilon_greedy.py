@@ -66,7 +66,7 @@ class EpsilonGreedy(CompiledAgent):
     Args:
         epsilon: By default min(1, (K ln t / t)^(1/3)) in round t.
 
-    Example:
+    Examples:
         >>> agent = EpsilonGreedy(epsilon=0.2)
         >>> agent.reset(Rules(n_arms=2))
         >>> agent.update(action=0, reward=-1.0)

@@ -57,7 +57,7 @@ class EXP3(RateTuned, ImportanceWeighted, Estimating):
         anytime: Use eta_t = sqrt(ln K / (K t)), for pseudo-regret 2 sqrt(T K ln K) at every T.
         gamma: The share of uniform exploration to mix in.
 
-    Example:
+    Examples:
         A loss of 1 seen with probability 1/2 counts as 2, so that weight is quartered.
 
         >>> agent = EXP3(eta=math.log(2))

@@ -52,7 +52,7 @@ class EXP3IX(RateTuned, Estimating):
         confidence: 1 - z. It changes the bound reported, and not the play.
         gamma: The implicit exploration. By default, half of the rate in each round.
 
-    Example:
+    Examples:
         The loss counts as 1 / (1/2 + 1/2), so the weights become 1/e and 1.
 
         >>> agent = EXP3IX(eta=1.0)

@@ -66,7 +66,7 @@ class EXP3P(Rated, Estimating):
         gamma: The share of uniform exploration.
         beta: The upward bias of the estimates.
 
-    Example:
+    Examples:
         With 10 arms and 10 rounds gamma is capped at 1, so play stays uniform.
 
         >>> agent = EXP3P()

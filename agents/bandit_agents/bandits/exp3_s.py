@@ -42,7 +42,7 @@ class EXP3S(Sharing, ImportanceWeighted, Estimating):
     at most S switches is at most sqrt(2 K T M). Unlike the original of Auer et al. (2002), it
     estimates losses rather than gains.
 
-    Example:
+    Examples:
         >>> agent = EXP3S(eta=math.log(2), alpha=0.5)
         >>> agent.reset(Rules(n_arms=2))
         >>> agent.update(action=0, reward=-1.0)

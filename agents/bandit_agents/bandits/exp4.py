@@ -72,7 +72,7 @@ class EXP4(RateTuned, ImportanceWeighted):
         eta: The learning rate, in the user's units.
         anytime: Use eta_t = sqrt(ln M / (K t)). No bound is reported for it.
 
-    Example:
+    Examples:
         P = (1/2, 1/2), so the loss counts as 2, and the experts are charged 2, 0 and 1.
 
         >>> agent = EXP4(eta=1.0)

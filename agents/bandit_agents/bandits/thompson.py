@@ -63,7 +63,7 @@ class ThompsonSampling(CompiledAgent):
     It assumes i.i.d. losses, and reports no bound. Its distribution has no simple form, so
     `probabilities` is None.
 
-    Example:
+    Examples:
         >>> agent = ThompsonSampling()
         >>> agent.reset(Rules(n_arms=2), seed=0)
         >>> for _ in range(50):

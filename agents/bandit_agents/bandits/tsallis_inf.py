@@ -104,7 +104,7 @@ class TsallisINF(Rated, ImportanceWeighted, Estimating):
             estimate with eta_t = 2 / sqrt(t), for pseudo-regret 4 sqrt(K T) + 1.
         eta: The rate in round 1, in the user's units, in place of that 4 or 2. It shows no bound.
 
-    Example:
+    Examples:
         L = (2, 0) and eta = sqrt(2) give p = (2 / (2 - x)^2, 2 / x^2), at x = -1.542.
 
         >>> agent = TsallisINF(reduced_variance=False)

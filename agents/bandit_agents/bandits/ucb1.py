@@ -44,7 +44,7 @@ class UCB1(CompiledAgent):
     Args:
         exploration: The number in place of that 2.
 
-    Example:
+    Examples:
         >>> agent = UCB1()
         >>> agent.reset(Rules(n_arms=2))
         >>> agent.update(action=0, reward=-1.0)

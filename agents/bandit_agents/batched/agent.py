@@ -23,7 +23,7 @@ class BatchAgent(Agent):
         batch_size: How many rows the arena gives it, repeating seeds if there are fewer. Lower it
             if a row is dear.
 
-    Example:
+    Examples:
         >>> class Greedy(BatchAgent):
         ...     def start(self):
         ...         self.totals = np.zeros((self.runs, self.rules.n_arms))

@@ -73,7 +73,7 @@ class AdaGrad(Rated):
     Args:
         eta: One eta for every coordinate. It is the length of a coordinate's first step.
 
-    Example:
+    Examples:
         A first step has length eta, whatever the gradient. Then s = 5, so the next is 4/5 of that.
 
         >>> from bandit_envs import Box

@@ -75,7 +75,7 @@ class AdaptiveBGD(Rated):
         kappa: The step's scale. 1/4 is a little better where the losses never change, but is slow
             to turn round when they do.
 
-    Example:
+    Examples:
         On the unit ball with L = 1 and d = 1, the first radius is sqrt(1 / 4).
 
         >>> from bandit_envs import Ball

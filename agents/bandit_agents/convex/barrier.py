@@ -159,7 +159,7 @@ class SCRiBLe(Barrier):
     d sqrt(2 k T ln T) + 1 against an oblivious adversary, once T / ln T >= 8 k. It plays other
     losses too, with no bound.
 
-    Example:
+    Examples:
         At the centre H = 2 I, so the first point is 1 / sqrt(2) away.
 
         >>> from bandit_envs import Ball
@@ -180,7 +180,7 @@ class HazanLevy(Barrier):
     For sigma-strongly convex and beta-smooth losses in [0, 1], SCRiBLe's bound holds with k larger
     by 2 beta / sigma. The Rules must give both.
 
-    Example:
+    Examples:
         Here eta = 1/2, so H = 2 + eta sigma = 4 and the first point is 1/2 away.
 
         >>> from bandit_envs import Ball

@@ -77,7 +77,7 @@ class BGD(Rated):
         tuning: By default "direct", or "fkm1" if the Rules give no Lipschitz constant.
         baseline: A number in [0, 1] to take off each scaled loss, or "running" for a recent mean.
 
-    Example:
+    Examples:
         In one dimension u is -1 or 1, and a loss of 1 moves v by eta / delta the other way.
 
         >>> from bandit_envs import Ball

@@ -93,7 +93,7 @@ class OnlineNewtonStep(Rated):
         exp_concavity: a. By default it is the one in the Rules, or else their strong_convexity
             over G^2. A value that the Rules do not vouch for is used, but shows no bound.
 
-    Example:
+    Examples:
         With G = 1 and D = 2, beta = 1/16 and A starts at 64. So the step is 16/65.
 
         >>> from bandit_envs import Ball

@@ -40,7 +40,7 @@ class OGD(RateTuned):
         eta: The step size, in the user's units.
         anytime: Use eta_t = D / (G sqrt(2 t)), with D the diameter, for regret D G sqrt(2 T).
 
-    Example:
+    Examples:
         >>> from bandit_envs import Ball
         >>> agent = OGD(eta=0.5)
         >>> agent.reset(Rules(domain=Ball(2), feedback="gradient"))

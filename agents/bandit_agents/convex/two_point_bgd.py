@@ -58,7 +58,7 @@ class TwoPointBGD(Rated):
         eta: The step size, in the user's units.
         delta: The radius of exploration.
 
-    Example:
+    Examples:
         On f(w) = 1/2 + w/2 the estimate is the slope itself, so v moves to -eta / 2.
 
         >>> from bandit_envs import Ball

@@ -68,7 +68,7 @@ class AdaHedge(Mixer, Rated):
     On the simplex it plays the weights as its point, and gradients take the place of losses. The
     bound is then on realised regret, times the most by which two coordinates of a gradient differ.
 
-    Example:
+    Examples:
         The first round costs Delta = 1/2, so eta = 2 ln 2 and the loser's weight is quartered.
 
         >>> agent = AdaHedge()

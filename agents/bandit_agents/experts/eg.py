@@ -45,7 +45,7 @@ class EG(Mixer, RateTuned):
         eta: The learning rate, in the user's units.
         anytime: Use eta_t = 2 sqrt(ln K / t), for regret sqrt(T ln K) at every T.
 
-    Example:
+    Examples:
         >>> agent = EG(eta=1.0)
         >>> agent.reset(Rules(n_arms=3, feedback="full", loss_bounds=(0, 3)))
         >>> agent.update(action=0, reward=0.0, losses=[0, 1, 3])

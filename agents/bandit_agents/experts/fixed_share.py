@@ -48,7 +48,7 @@ class FixedShare(Mixer, Sharing):
         eta: The learning rate, in the user's units.
         alpha: The share.
 
-    Example:
+    Examples:
         EG's step gives (0.2, 0.8), and half of the weight is then spread evenly.
 
         >>> agent = FixedShare(eta=math.log(4), alpha=0.5)

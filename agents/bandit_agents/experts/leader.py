@@ -32,7 +32,7 @@ class FollowTheLeader(CompiledAgent):
     Its regret is at most the number of changes of leader, which `ftl-killer` makes T. So it has
     no bound.
 
-    Example:
+    Examples:
         >>> agent = FollowTheLeader()
         >>> agent.reset(Rules(n_arms=3, feedback="full"))
         >>> agent.update(action=0, reward=-1.0, losses=[1, 0.5, 0.5])

@@ -50,7 +50,7 @@ class MLPoly(Mixer):
     Args:
         tuning: "range-free" for opera's B, or "paper" for the square of the declared range.
 
-    Example:
+    Examples:
         The regrets are (3, 1, -4) and B = 16, so the weights are as 3/25 to 1/17 to 0.
 
         >>> agent = MLPoly()

@@ -44,7 +44,7 @@ class FollowThePerturbedLeader(Rated):
     Args:
         eta: The learning rate, in the user's units.
 
-    Example:
+    Examples:
         With a large eta the noise is too small to matter.
 
         >>> agent = FollowThePerturbedLeader(eta=1000)

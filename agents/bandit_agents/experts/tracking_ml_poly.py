@@ -149,7 +149,7 @@ class TrackingMLPoly(Mixer):
     Args:
         gammas: A factor in (0, 1] for each copy, most trusted first. With (1,) this is `MLPoly`.
 
-    Example:
+    Examples:
         After two rounds the first copy has R = (1, 0). The second has R = (1/2, 1/2) and
         B + V = (3/2, 5/2), so it plays (5/8, 3/8). They have lost alike, so q = (2/3, 1/3).
 

@@ -65,7 +65,7 @@ class BlumMansour(RateTuned):
         eta: The copies' learning rate, in the user's units.
         anytime: Use eta_t = sqrt(K ln K / t), which has the same bound at every T.
 
-    Example:
+    Examples:
         Each copy is fed (1/2, 0), which halves its first weight. So p is their common advice.
 
         >>> agent = BlumMansour(eta=math.log(4))

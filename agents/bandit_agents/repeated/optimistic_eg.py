@@ -87,7 +87,7 @@ class OptimisticEG(Mixer, Rated):
     Args:
         eta: A fixed learning rate, in the user's units.
 
-    Example:
+    Examples:
         A loss of 1 counts twice, so that weight is quartered.
 
         >>> agent = OptimisticEG(eta=math.log(2))

@@ -67,7 +67,7 @@ class RegretMatching(Mixer):
         plus: If False, Q keeps its negative entries, as in Hart and Mas-Colell's original rule.
             The bound is the same.
 
-    Example:
+    Examples:
         The mixture loses 4, so the regrets are (3, 1, -4).
 
         >>> agent = RegretMatching()

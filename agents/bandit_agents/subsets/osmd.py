@@ -119,7 +119,7 @@ class OSMD(Rated):
     Args:
         eta: The learning rate, in the user's units.
 
-    Example:
+    Examples:
         The loss counts as 3/2, so the chances are as exp(-3/2) to 1 to 1.
 
         >>> agent = OSMD(eta=1.0)

@@ -31,7 +31,7 @@ class AdversaryEnv(gymnasium.Env[Floats, Any]):
         learner: Any agent or trained model. Each episode plays a copy of it as it stands now.
         env: An id or an env. Its size, horizon, feedback, loss bounds and wrappers are kept.
 
-    Example:
+    Examples:
         Follow-the-leader opens with arm 0, and then moves to arm 1.
 
         >>> from bandit_agents import FollowTheLeader

@@ -47,7 +47,7 @@ def self_play(
             default "bandit" if both agents can learn from that, and otherwise "expected".
         workers: How many cores to use. By default, all.
 
-    Example:
+    Examples:
         >>> from bandit_agents import OptimisticEG
         >>> played = self_play(OptimisticEG(), OptimisticEG(), [[2, -1], [-1, 1]], seeds=1)
         >>> round(played.value, 6), played.last_strategies["row"].round(3)

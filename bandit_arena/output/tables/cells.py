@@ -42,7 +42,7 @@ def spelt_apart(values: Iterable[float]) -> dict[float, str]:
 def estimate(mean: float, low: float, high: float) -> str:
     """Mean and half-width. The half-width has two digits, and the mean stops where they do.
 
-    Example:
+    Examples:
         >>> estimate(448.754, 436.41, 461.098), estimate(0.51234, 0.50234, 0.52234)
         ('449 ± 12', '0.512 ± 0.010')
     """
