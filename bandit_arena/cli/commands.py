@@ -18,9 +18,14 @@ app = typer.Typer(
 
 
 def work(given: dict[str, Any]) -> dict[str, Any]:
-    """The options that go to `compare` and its kin as they are."""
-    names = ("seeds", "kind", "switches", "workers", "scheduler")
-    return {name: given[name] for name in names if name in given}
+    """The options that `compare` and its kin share."""
+    from bandit_arena.cli import parsing
+
+    names = ("kind", "switches", "workers", "scheduler")
+    options = {name: given[name] for name in names if name in given}
+    if given.get("checkpoints"):
+        options["checkpoints"] = parsing.literal(given["checkpoints"])
+    return options | {"seeds": parsing.parse_seeds(given["seeds"])}
 
 
 @app.command()
@@ -37,7 +42,7 @@ def demo(out: o.Out = None, formats: o.Formats = "") -> None:
 def run(
     id: o.Id = None,
     agents: o.Agents = None,
-    seeds: o.Seeds = 100,
+    seeds: o.Seeds = "100",
     kind: o.Kind = "realised",
     switches: o.Switches = None,
     adversary: o.Adversary = None,
@@ -52,9 +57,7 @@ def run(
     values: o.Values = None,
     outcome: o.Outcome = None,
     read: o.Read = None,
-    checkpoints: Annotated[
-        str | None, o.option("Where curves are kept: a count, log, or rounds such as 10,100.")
-    ] = None,
+    checkpoints: o.Checkpoints = None,
     out: o.Out = None,
     formats: o.Formats = "",
     workers: o.Workers = None,
@@ -62,14 +65,13 @@ def run(
 ) -> None:
     """Compare agents on one game: print the table, and write the plot, a CSV and a report."""
     given = dict(locals())
-    from bandit_arena.cli import output, parsing
+    from bandit_arena.cli import output
     from bandit_arena.cli.game import parse_game
     from bandit_arena.experiments.compare import compare
 
     game = parse_game(given)
     with output.folder_for("run", out) as folder:
-        kept = checkpoints and parsing.literal(checkpoints)
-        results = compare(game.players, game.env, checkpoints=kept, out=folder, **work(given))
+        results = compare(game.players, game.env, out=folder, **work(given))
         report: Callable[[Path, str], Path] = results.report
         text = game.preamble + output.results_text(results, game.env.unwrapped.adversary)
         if results.data:
@@ -92,10 +94,10 @@ def sweep(
         ),
     ] = None,
     at: Annotated[
-        list[str] | None, o.option("Its values, with commas between them. By default 1e3,1e4,1e5.")
+        list[str] | None, o.option("Its values, with commas. For a size, by default 1e3,1e4,1e5.")
     ] = None,
     agents: o.Agents = None,
-    seeds: o.Seeds = 100,
+    seeds: o.Seeds = "100",
     kind: o.Kind = "realised",
     switches: o.Switches = None,
     adversary: o.Adversary = None,
@@ -110,6 +112,7 @@ def sweep(
     values: o.Values = None,
     outcome: o.Outcome = None,
     read: o.Read = None,
+    checkpoints: o.Checkpoints = None,
     out: o.Out = None,
     formats: o.Formats = "",
     workers: o.Workers = None,
@@ -122,7 +125,9 @@ def sweep(
     from bandit_arena.experiments.sweeps import sweep as sweeping
 
     env, players, preamble = parse_game(given)
-    axes = parsing.parse_axes(over or ["horizon"], at or ["1e3,1e4,1e5"])
+    over = over or ["horizon"]
+    usual = ["1e3,1e4,1e5"] if over[0] in (*sweeping.SIZES, "arms") else []
+    axes = parsing.parse_axes(over, at or usual)
     with output.folder_for("sweep", out) as folder:
         swept = sweeping.sweep(players, env, axes, out=folder, **work(given))
         text = preamble + str(swept)
@@ -134,7 +139,7 @@ def sweep(
 def bench(
     agents: o.Agents = None,
     id: Annotated[str | None, o.option("Play only this id's games.")] = None,
-    seeds: o.Seeds = 100,
+    seeds: o.Seeds = "100",
     size: Annotated[int | None, o.option("Another number of arms or dimensions.")] = None,
     horizon: Annotated[int, o.option("Another number of rounds.")] = 10_000,
     out: o.Out = None,
@@ -154,9 +159,7 @@ def bench(
         parts = []
         for game, table in played.summary().groupby("game", sort=False):
             shown = table.drop(columns=["game", "kind", "seeds"]).sort_values("mean")
-            parts.append(
-                output.table_text(shown, f"{game}: {table['kind'].iloc[0]}, {seeds} seeds")
-            )
+            parts.append(output.table_text(shown, f"{game}: {played.results[str(game)].evidence}"))
         text = "\n\n".join([*parts, str(played)])
         finished = output.conclude(played.report, played.results.values(), folder, text, formats)
     raise typer.Exit(0 if finished else 1)
@@ -235,7 +238,7 @@ def self_play(
         str | None, o.option("expected, full or bandit. By default bandit, if both can use it.")
     ] = None,
     horizon: Annotated[int, o.option("The number of rounds.")] = 1000,
-    seeds: o.Seeds = 100,
+    seeds: o.Seeds = "100",
     column_matrix: Annotated[
         Path | None,
         o.option("If the game is not zero-sum: the other's file, laid out alike.", panel=o.DATA),
@@ -259,7 +262,8 @@ def self_play(
     matrices = data.read_game(game, column_matrix, values, read or [])
     row = row or ("EXP3" if feedback == "bandit" else "OptimisticEG")
     agents = map(parsing.parse_agent, (row, column or row))
-    settings: dict[str, Any] = {"horizon": horizon, "seeds": seeds, "feedback": feedback}
+    settings: dict[str, Any] = {"horizon": horizon, "feedback": feedback}
+    settings["seeds"] = parsing.parse_seeds(seeds)
     with output.folder_for("self-play", out, resumes=False) as folder:
         check_empty(folder)
         check_writable(folder)
@@ -300,8 +304,11 @@ def grade(
     agent_class: Annotated[
         str | None, o.option("The class's name. By default, each file's only agent.")
     ] = None,
+    check: Annotated[
+        str | None, o.option("A further check of the class, such as lab_checks.py:check_exp3.")
+    ] = None,
     id: Annotated[str, o.option("The game, and so the feedback.")] = "AdversarialBandit-v0",
-    seeds: Annotated[str, o.option("A count, a range such as 500-519, or a list.")] = "20",
+    seeds: o.Seeds = "20",
     kind: o.Kind = "realised",
     reference: Annotated[
         str | None, o.option("The agent to compare with. By default, the game's own.")
@@ -329,6 +336,7 @@ def grade(
             folder,
             env,
             agent_class=agent_class,
+            check=check,
             seeds=parsing.parse_seeds(seeds),
             kind=kind,
             reference=reference and parsing.parse_agent(reference),

@@ -78,7 +78,10 @@ Read = Annotated[
         panel=DATA,
     ),
 ]
-Seeds = Annotated[int, option("How many seeds to play.")]
+Seeds = Annotated[str, option("A count of seeds, a range such as 500-519, or a list.")]
+Checkpoints = Annotated[
+    str | None, option("Where curves are kept: a count, log, or rounds such as 10,100.")
+]
 Kind = Annotated[
     str, option("The regret: realised, mixture, pseudo, switching, dynamic, policy or swap.")
 ]

@@ -219,6 +219,8 @@ def parse_seeds(text: str) -> Any:
         return range(int(ends[1]), int(ends[2]) + 1)
     if not re.fullmatch(r"[\d, ]*\d[, ]*", text):
         raise ValueError(f"--seeds is a count, a range such as 500-519, or a list, not {text!r}.")
+    if re.fullmatch(r" *\d{1,3}(,000)+ *", text):  # no list of seeds is spelt so
+        return int(text.replace(",", ""))
     numbers = list(map(int, re.findall(r"\d+", text)))
     return numbers if len(numbers) > 1 else numbers[0]
 

@@ -36,19 +36,33 @@ def installed_versions() -> dict[str, str]:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Runs:
-    """One agent's runs, in the order of the seeds."""
+    """One agent's runs, in the order of the seeds.
 
-    curves: Floats  # (seeds, checkpoints): regret
-    total_loss: Floats  # (seeds,): what the agent paid
-    gap: Floats  # (seeds,): how far the comparator's loss can be above the true minimum
-    probabilities: Floats  # (checkpoints, arms) in the run of `shown_seed`; no rows if not kept
+    Attributes:
+        curves: Regret, of shape (seeds, checkpoints).
+        total_loss: What the agent paid on each seed.
+        gap: On each seed, how far the comparator's loss can be above the true minimum.
+        probabilities: Its distribution in one run, (checkpoints, arms). No rows if not kept.
+        shown_seed: The seed of that run.
+        comparator: The best arm or point in that run.
+        certified: Whether every gap is small enough to ignore.
+        bound: Its theorem's, if that covers this kind of regret and this adversary.
+        projected: On each seed, the rounds played outside the domain. None if not counted.
+        total_reward: On each seed, what the env's wrappers paid, if it has any.
+        rewards_changed: Whether those rewards differed from the game's own.
+    """
+
+    curves: Floats
+    total_loss: Floats
+    gap: Floats
+    probabilities: Floats
     shown_seed: int
-    comparator: str  # the best arm or point in the run of `shown_seed`
+    comparator: str
     certified: bool
-    bound: Bound | None  # only if its theorem covers this kind of regret and this adversary
-    projected: Ints | None = None  # (seeds,): rounds played outside the domain; None if not counted
-    total_reward: Floats | None = None  # (seeds,): what the env's wrappers paid, if it has any
-    rewards_changed: bool = False  # whether those rewards differed from the game's own
+    bound: Bound | None
+    projected: Ints | None = None
+    total_reward: Floats | None = None
+    rewards_changed: bool = False
 
     def notes(self) -> list[str]:
         notes = []
@@ -103,7 +117,7 @@ class Record(Shown):
 
     @property
     def measure(self) -> str:
-        """What the figures are. Regret takes no notice of what wrappers do to rewards."""
+        """The kind of regret, in words. It takes no notice of what wrappers do to rewards."""
         return f"{self.kind} on the game's own losses" if self.rewards_changed else str(self.kind)
 
     @property
@@ -112,7 +126,11 @@ class Record(Shown):
         return {label: runs.curves[:, -1] for label, runs in self.runs.items()}
 
     def summary(self) -> pd.DataFrame:
-        """A row for each agent: mean regret, its 95% interval, and the bound where one applies."""
+        """A row for each agent: mean regret, its 95% interval, and the bound where one applies.
+
+        `low` and `high` are the interval's ends. `total_loss` and `projected` are means over the
+        seeds, and `comparator_gap` is the largest of `Runs.gap`.
+        """
         rows: dict[str, dict[str, Any]] = {}
         for label, runs in self.runs.items():
             mean, low, high = mean_interval(runs.curves[:, -1])
@@ -232,7 +250,7 @@ class Record(Shown):
 
     @property
     def evidence(self) -> str:
-        """What a table's figures are."""
+        """A line for a caption: the kind of regret, and the number of seeds."""
         if len(self.seeds) == 1:
             return f"{self.measure} on one seed"
         return f"{self.measure}: mean of {len(self.seeds)} seeds ± half its 95% interval"

@@ -12,7 +12,11 @@ if TYPE_CHECKING:
 
 
 class Results(Record):
-    """Agents' regret on one game, with its tables, its figure and its file."""
+    """Agents' regret on one game, with its tables, its figure and its file.
+
+    `runs` has each agent's `Runs` by label, `rounds` the checkpoints, `seeds` the seeds, and
+    `failures` the agents that have no results.
+    """
 
     def plot(
         self,

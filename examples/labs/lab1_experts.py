@@ -40,6 +40,9 @@ from bandit_arena import check_agent, compare, replay, sweep
 #
 # $$\text{Regret} = \sum_{t=1}^T l_{t,I_t} - \min_i \sum_{t=1}^T l_{t,i}$$
 #
+# Figures call this **realised** regret, since it counts the losses that you really drew. It is
+# negative if you beat every single expert.
+#
 # If regret grows more slowly than $T$ it is **sublinear**. Then, per round, you come to do as well
 # as the best expert, though nobody told you which that was.
 #
@@ -160,7 +163,7 @@ solved = minimize(
     tol=1e-12,
 )
 print("solver: ", solved.x.round(4))
-print("formula:", exponential_weights(totals, eta).round(4))
+print("formula:", np.round(exponential_weights(totals, eta), 4))
 
 # %% [markdown]
 # ## 4. Write EG (25 minutes)
@@ -217,7 +220,8 @@ lab_checks.check_eg(MyEG)
 
 # %% [markdown]
 # That check followed your arithmetic. `check_agent` is the one that marks your file: it tries long
-# games, seeds, and adversaries that are built to trap a faulty agent. It takes some seconds.
+# games, seeds, and adversaries that are built to trap a faulty agent. It takes some seconds. Its
+# *pseudo-regret* is regret on the mean losses, with the luck of the adversary's coins taken out.
 
 # %%
 check_agent(MyEG())

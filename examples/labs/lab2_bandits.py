@@ -146,7 +146,8 @@ plt.show()
 # 3. add $\hat l_t$ to the totals.
 #
 # Set `self.eta` to $\sqrt{2 \ln d / (d T)}$. That is smaller than EG's, because the estimates are
-# noisy. Keep $p_t$ in `self.probabilities`, and draw with `self.rng`.
+# noisy. Keep $p_t$ in `self.probabilities`, and draw with `self.rng`. In this game
+# `feedback.losses` is `None`.
 #
 # The cell saves itself as `my_exp3.py`, which must stand alone: copy in what you need. After each
 # change, run this cell and the next.

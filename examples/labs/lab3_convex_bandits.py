@@ -123,7 +123,7 @@ for delta in (0.5, 0.05):
 #
 # $v + \delta u$ must lie in the unit ball, so $v$ keeps to the ball of radius $1 - \alpha$, with
 # $\alpha = \delta$. When a step takes it outside, it is **projected**: moved to the nearest point
-# of that ball. Write the projection.
+# of that ball. Write the projection. Return a new array, and leave `v` as it is.
 
 
 # %%
@@ -146,8 +146,8 @@ lab_checks.check_projection(project)
 # 3. let $v_{t+1}$ be the projection of $v_t - \eta \hat g_t$ onto $(1 - \alpha) \mathcal W$.
 #
 # Use $\delta = \min(1,\; T^{-1/4} \sqrt{d / (2L)})$, $\alpha = \delta$ and
-# $\eta = \delta / (d \sqrt T)$. The lecture's notes print the step as $B G \sqrt T$, which is a
-# slip for $B / (G \sqrt T)$. Here the radius $B$ is 1, and $G = d / \delta$.
+# $\eta = \delta / (d \sqrt T)$. That is gradient descent's usual step $B / (G \sqrt T)$, for a
+# domain of radius $B = 1$ and gradients no longer than $G = d / \delta$.
 #
 # $L$ is `self.rules.lipschitz`. Call your attributes `self.delta`, `self.eta` and `self.v`, and
 # draw with `self.rng`. The cell saves itself as `my_bgd.py`, which must stand alone: copy in what
@@ -224,9 +224,9 @@ plt.show()
 # %% [markdown]
 # <details><summary>Explanation</summary>
 #
-# Each step is almost random, but the steps lean downhill, so $v_t$ drifts to the bottom and then
-# wanders near it. The points played stay $\delta$ away from $v_t$ for ever. That is the cost of
-# exploring.
+# Each step is almost random, but the steps lean downhill, so $v_t$ drifts towards the bottom, ever
+# more slowly as the bowl flattens. The points played stay $\delta$ away from $v_t$ for ever. That
+# is the cost of exploring.
 #
 # </details>
 

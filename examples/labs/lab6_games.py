@@ -81,7 +81,8 @@ print(f"gap: {gap(A, guess, guess):.3f}")
 # $$R_{t,i} = \sum_{s \le t} (p_s \cdot l_s - l_{s,i}).$$
 #
 # **Regret matching** plays each action in proportion to $\max(R_{t,i}, 0)$. If none is positive, it
-# plays uniformly. It has no rate to tune, and its regret is at most $\sqrt{d T}$.
+# plays uniformly. It has no rate to tune. For losses between 0 and 1, every $R_{T,i}$ is at most
+# $\sqrt{d T}$.
 #
 # Keep $p_t$ in `self.probabilities`, and draw with `self.rng`. $l_t$ is `feedback.losses`. The cell
 # saves itself as `my_matcher.py`. After each change, run this cell and the next.
@@ -127,7 +128,8 @@ check_agent(MyMatcher())
 # ## 3. Self-play (20 minutes)
 #
 # In **self-play**, two copies of an agent play each other. A strategy over three actions is a point
-# of a triangle, whose corners are the actions.
+# of a triangle, whose corners are the actions. With `feedback="expected"`, each player sees the
+# loss vector of the table in section 1, with no noise from the other's draw.
 #
 # **Predict.** Does the strategy $x_t$ settle at the equilibrium? Does the mean of $x_1, \dots,
 # x_t$?
@@ -226,7 +228,8 @@ shapley = row_losses, row_losses.T + 0.05 * np.eye(3)[1]
 played = self_play(EG(), EG(), shapley, horizon=100_000, seeds=1, feedback="expected")
 played.plot()
 plt.show()
-played
+print("regret per round:", [float(one[0]) / 100_000 for one in played.regret.values()])
+print(f"gap of the mean strategies: {played.gap[0]:.3f}")
 
 # %% [markdown]
 # <details><summary>Explanation</summary>

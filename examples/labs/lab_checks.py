@@ -55,6 +55,7 @@ def check_exponential_weights(function):
     cases = [{"totals": numbers(rng, d, high=5), "eta": numbers(rng)} for rng, d in sizes()]
     cases.append({"totals": np.array([5000.0, 5002]), "eta": 0.5})
     cases.append({"totals": np.array([0.0, 5000]), "eta": 0.5})
+    cases.append({"totals": np.array([5000.0, 0]), "eta": 0.5})
     slips = {
         "The sign is wrong: more loss means less weight.": lambda L, eta: softmax(eta * L),
         "eta is missing from the exponent.": lambda L, eta: softmax(-L),
@@ -64,8 +65,11 @@ def check_exponential_weights(function):
         "Every weight became 0, and 0/0 is nan. Subtract the least total before exp.": (
             lambda L, eta: normalised(np.exp(-eta * L))
         ),
-        "Subtracting the largest total makes exp overflow. Subtract the least.": (
+        "Subtracting the largest total, or the mean, makes exp overflow. Subtract the least.": (
             lambda L, eta: normalised(np.exp(-eta * (L - L.max())))
+        ),
+        "The first total may be far above the others. Subtract the least.": (
+            lambda L, eta: normalised(np.exp(-eta * (L - L[0])))
         ),
     }
     check(function, cases, lambda L, eta: softmax(-eta * L), slips)
@@ -108,7 +112,7 @@ def check_updates(agent_class, feedback, right, slips, rate):
         cases += [one | {"eta": eta} for one in rounds[:-1]]
         answers += [one["p"] for one in rounds[1:]]
     judge("your next self.probabilities was", cases, answers, right, slips)
-    check_draws(cases)
+    check_draws(agent_class, feedback)
     print(f"Correct, in {len(cases)} rounds.")
 
 
@@ -135,9 +139,24 @@ def rounds_of(agent, table):
         agent.update(arm, -losses[arm], **shown)
 
 
-def check_draws(cases):
-    if all(case["p"][case["arm"]] == case["p"].max() for case in cases):
+def check_draws(agent_class, feedback):
+    """One arm is far the best, so the distribution soon leans, and the draws must follow it."""
+    rules = Rules(n_arms=3, horizon=400, feedback=feedback)
+    table = np.random.default_rng(0).random((400, 3)) < [0.7, 0.7, 0.3]
+    first, second = (list(rounds_of(started(agent_class, rules), 1.0 * table)) for _ in range(2))
+    arms = np.array([one["arm"] for one in first])
+    p = np.array([one["p"] for one in first])
+    if (p[np.arange(len(arms)), arms] == p.max(1)).all():
         raise NotYet("You always play the likeliest arm. Draw it, with self.rng.choice(d, p=...).")
+    check_seeding(arms, [one["arm"] for one in second])
+    surplus = np.bincount(arms, minlength=3) - p.sum(0)
+    if (np.abs(surplus) > 5 * np.sqrt((p * (1 - p)).sum(0)) + 2).any():
+        raise NotYet("Your draws do not follow self.probabilities. Pass them to choice, as p=...")
+
+
+def check_seeding(first, second):
+    if not is_same(first, second):
+        raise NotYet("One seed gave two different runs. Draw with self.rng, and not np.random.")
 
 
 # Lab 2
@@ -269,6 +288,9 @@ def check_bgd(agent_class):
             cases.append({"v": v, "u": (w - v) / delta, "loss": loss, "eta": eta, "delta": delta})
             agent.update(w, -loss)
             answers.append(np.array(agent.v))
+    short = started(agent_class, Rules(domain=Ball(8), horizon=16, lipschitz=0.5))
+    tuned(short, "delta", 1, "d = 8, T = 16 and L = 0.5")
+    check_seeding(*(started(agent_class, agent.rules).act() for _ in range(2)))
     check_directions([case["u"] for case in cases])
     slips = {hint: step_by(slip, project) for hint, slip in ONE_POINT_SLIPS.items()}
     slips |= {hint: step_by(one_point_estimate, slip) for hint, slip in PROJECTION_SLIPS.items()}
@@ -441,7 +463,6 @@ def check_regret_matching(agent_class):
 
     cases = []
     answers = []
-    played = []
     for rng, d in sizes(GAMES):
         agent = started(agent_class, Rules(n_arms=d, horizon=ROUNDS, feedback="full"))
         table = numbers(rng, ROUNDS, d)
@@ -449,7 +470,6 @@ def check_regret_matching(agent_class):
         ps = np.array([one["p"] for one in rounds])
         cases += [{"past p": ps[:t], "past losses": table[:t]} for t in range(ROUNDS)]
         answers += list(ps)
-        played += rounds
     slips = {
         "The sign is wrong: regret is what you paid, minus the action's loss.": (
             lambda *past: matched(-regrets(*past))
@@ -461,5 +481,5 @@ def check_regret_matching(agent_class):
     judge(
         "your self.probabilities was", cases, answers, lambda *past: matched(regrets(*past)), slips
     )
-    check_draws(played)
+    check_draws(agent_class, "full")
     print(f"Correct, in {len(cases)} rounds.")

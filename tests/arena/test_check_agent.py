@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 
@@ -76,6 +78,25 @@ class OverflowingHedge(Agent):
         self.gains += 1 - feedback.losses
 
 
+class NeverRenormalised(OverflowingHedge):
+    """Its weights stick at the smallest floats, with no flag from NumPy and no NaN."""
+
+    def start(self):
+        super().start()
+        self.w = [1.0] * self.rules.n_arms
+
+    def choose(self):
+        self.probabilities = [one / sum(self.w) for one in self.w]
+        return int(self.rng.random() > self.probabilities[0]) if len(self.w) == 2 else self.draw()
+
+    def draw(self):
+        return self.rng.choice(len(self.w), p=self.probabilities)
+
+    def learn(self, feedback):
+        losses = zip(self.w, feedback.losses.tolist(), strict=True)
+        self.w = [weight * math.exp(-self.eta * loss) for weight, loss in losses]
+
+
 class GlobalRandomness(Exp3):
     def uniform(self):
         return np.random.random()  # noqa: NPY002
@@ -141,6 +162,7 @@ def test_a_correct_agent_passes(kind):
         (Underflowing, "long runs", "overflow"),
         (Overflowing, "long runs", "overflow"),
         (OverflowingHedge, "long runs", "overflow"),
+        (NeverRenormalised, "long runs", "underflow"),
         (Mistyped, "interface", "choose"),
         (GlobalRandomness, "seeding", "self.rng"),
         (OwnSeed, "seeding", "fixed seed"),

@@ -67,6 +67,18 @@ def test_each_file_gets_its_own_row_and_the_figures_are_those_of_compare(tmp_pat
     assert "ann/agent.py" in marks._repr_html_()
 
 
+def test_the_instructors_check_fails_a_sound_agent_that_is_not_the_one_set(tmp_path):
+    bolder = RIGHT.replace("2 * np.log(K) / (K *", "8 * np.log(K) / (1 *")
+    folder = hand_in(tmp_path, {"a.py": bolder + "\nclass Mine(PlainEXP3): pass\n"})
+    check = f"{ROOT / 'examples' / 'labs' / 'lab_checks.py'}:check_exp3"
+    (row,) = grade(folder, check=check, seeds=2, timeout=600).to_frame().itertuples()
+    assert row.status == "failed checks"
+    assert "check_exp3" in row.checks_failed
+    assert "should set self.eta" in row.note
+    with pytest.raises(ValueError, match="check_exp3"):
+        grade(folder, check=check.replace("exp3", "epx3"))
+
+
 def test_an_endless_loop_is_ended_with_all_that_it_started(tmp_path):
     source = f"""\
         import pathlib, subprocess, sys

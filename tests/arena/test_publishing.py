@@ -84,7 +84,16 @@ def test_a_heat_map_has_each_cell_in_its_place(grid):
     assert ax.collections[0].get_array().tolist() == expected
     assert [label.get_text() for label in ax.get_xticklabels()] == ["0.01", "0.1", "1"]
     assert [label.get_text() for label in ax.get_yticklabels()] == ["0", "0.2"]
-    assert [one.get_title() for one in grid.plot().figure.axes[:-1]] == ["EXP3", "TsallisINF"]
+    assert [one.get_title() for one in grid.plot().figure.axes[:-1]] == [
+        "EXP3",
+        "TsallisINF (it has no gamma)",
+    ]
+    bar = grid.plot(agent="EXP3").figure.axes[-1]
+    places = bar.transData.transform([(0, tick) for tick in bar.get_yticks()])[:, 1]
+    is_drawn = (bar.bbox.y0 - 1e-6 <= places) & (places <= bar.bbox.y1 + 1e-6)
+    assert np.min(expected) <= bar.get_yticks()[is_drawn].min()
+    framed = grid.plot(x="eta", y="adversary.gap", agent="EXP3").patches
+    assert sorted(frame.get_y() for frame in framed) == [0, 1]  # one in each game
     with pytest.raises(ValueError, match="2 agents to draw"):
         grid.plot(pyplot.subplots()[1])
 
@@ -96,6 +105,21 @@ def test_the_command_sweeps_a_grid_and_draws_only_png_unless_asked(arena, tmp_pa
     arena(*command, "--out", "more", "--formats", "pdf")
     assert [path.name for path in tmp_path.glob("plain/sweep.[ps]*")] == ["sweep.png"]
     assert sorted(path.suffix for path in tmp_path.glob("more/sweep.[ps]*")) == [".pdf", ".png"]
+    before = (tmp_path / "more" / "sweep.pdf").read_bytes()
+    arena(*command[:-1], "0,0.1,0.5", "--out", "more")
+    assert len((tmp_path / "more" / "sweep.pdf").read_bytes()) > len(before)
+
+
+def test_a_sweep_over_one_rate_gives_the_best_value():
+    swept = sweep([ba.EXP3(), ba.UCB1()], GAME, "eta", [0.001, 0.1], seeds=8)
+    assert mean_at(0.1, 0, 0.3) < mean_at(0.001, 0, 0.3)
+    assert swept.best()[["agent", "eta"]].to_numpy().tolist() == [["EXP3", 0.1]]
+
+
+def test_commands_take_a_range_of_seeds(arena):
+    printed = arena("run", "--agent", "EXP3", "--horizon", 50, "--seeds", "1000-1009")[1]
+    mean = regrets(ba.EXP3(), gym.make(BANDIT, horizon=50), range(1000, 1010)).mean()
+    assert f"{mean:.1f} ±" in printed
 
 
 def test_a_plot_takes_quantiles_colours_and_log_axes():
@@ -151,11 +175,11 @@ def test_a_mean_has_the_digits_that_its_interval_supports(mean, half, spelt):
 
 
 def test_latex_has_the_terminals_digits_and_the_best_and_its_ties_in_bold():
-    agents = {"mine_1": ba.EXP3(), "twin": ba.EXP3(eta_scale=1.001), "chance": ba.Uniform()}
+    agents = {"mine_1": ba.EXP3(), "η Λ": ba.EXP3(eta_scale=1.001), "chance": ba.Uniform()}
     results = compare(agents, GAME, seeds=30)
     rows = [line.split(" & ") for line in results.to_latex().splitlines() if r"\pm" in line]
     bold = {name: r"\boldmath" in cell for name, cell in rows}
-    assert bold == {r"mine\_1": True, "twin": True, "chance": False}
+    assert bold == {r"mine\_1": True, r"$\eta$ $\Lambda$": True, "chance": False}
     for _, cell in rows:
         assert cell.split("$")[1].replace(r"\pm", "±") in " ".join(str(results).split())
 

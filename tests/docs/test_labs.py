@@ -4,7 +4,6 @@ import contextlib
 import importlib
 import re
 
-import gymnasium as gym
 import jupytext
 import nbclient
 import nbformat
@@ -16,7 +15,12 @@ from helpers import BANDIT, CONVEX, EXPERTS, ROOT, run_python
 
 LABS = ROOT / "examples" / "labs"
 NAMES = sorted(path.stem for path in LABS.glob("lab[0-9]*.py"))
-HANDED_IN = {"lab1": EXPERTS, "lab2": BANDIT, "lab3": CONVEX, "lab6": EXPERTS}
+HANDED_IN = {
+    "lab1": (EXPERTS, "check_eg"),
+    "lab2": (BANDIT, "check_exp3"),
+    "lab3": (CONVEX, "check_bgd"),
+    "lab6": (EXPERTS, "check_regret_matching"),
+}
 
 ONE_POINT = "len(u) / delta * loss * u"
 PROJECTED = "v if length <= 1 - alpha else v * (1 - alpha) / length"
@@ -43,6 +47,7 @@ SLIPS = {
         ("return weights / weights.sum()", "return np.exp(-eta * totals)", "must sum to 1"),
         (" - totals.min()", "", "Subtract the least total before"),
         ("totals.min()", "totals.max()", "Subtracting the largest"),
+        ("totals.min()", "totals[0]", "The first total"),
         ("weights = ", "totals -= totals.min(); weights = ", "changed its argument"),
     ],
     "MyEG": [
@@ -51,6 +56,8 @@ SLIPS = {
         (" += feedback.losses", "[feedback.action] += feedback.loss", "feedback.losses"),
         ("8 * ", "2 * ", "should set self.eta"),
         (DRAW, "w.argmax()", "likeliest arm"),
+        (DRAW, "self.rng.choice(len(w))", "do not follow"),
+        ("self.rng", "np.random", "two different runs"),
         ("self.probabilities", "self.p", "Keep the distribution"),
         ("np.zeros(d)", "np.arange(float(d))", "start uniform"),
     ],
@@ -95,6 +102,8 @@ SLIPS = {
         ("self.rng.normal(", "self.rng.random(", "every way alike"),
         ("self.rng.normal(", "self.rng.uniform(-1, 1, ", "towards the corners"),
         ("self.delta / (d * np.sqrt(T))", "d / self.delta * np.sqrt(T)", "should set self.eta"),
+        ("min(1, ", "min(9, ", "should set self.delta"),
+        ("self.rng", "np.random", "two different runs"),
         ("np.zeros(d)", "np.zeros(2)", "should set self.v"),
     ],
     "arm_statistics": [
@@ -238,5 +247,6 @@ def test_a_lab_runs_unsolved_wrongly_solved_and_solved(lab, notebooks, tmp_path,
     assert [output for output in outputs if output.get("name") == "stderr"] == []
     assert "<progress" not in nbformat.writes(notebook)
     if lab[:4] in HANDED_IN:
-        marks = grade(tmp_path, gym.make(HANDED_IN[lab[:4]]), seeds=5, workers=1)
+        id, check = HANDED_IN[lab[:4]]
+        marks = grade(tmp_path, id, check=f"{LABS / 'lab_checks.py'}:{check}", seeds=2, workers=1)
         assert marks.to_frame()["status"].tolist() == ["pass"]

@@ -36,6 +36,7 @@ from bandit_envs.translation.errors import JitError
 
 SHORT = 1000
 LONG = 1_000_000  # horizons
+PROBE = 100  # rounds at the end of a long run, which show whether it still learns
 
 
 class Finding(NamedTuple):
@@ -279,7 +280,7 @@ def check_probabilities(agent: Agent, env: Any) -> str:
     if (np.abs(surplus) > 6 * np.sqrt(variance) + 6).any():
         arm = int(np.abs(surplus).argmax())
         raise Fault(
-            f"arm {arm} was pulled {surplus[arm]:+.0f} times more than promised",
+            f"the pulls of arm {arm} are {abs(surplus[arm]):.0f} off what was promised",
             "choose() draws from another distribution than `probabilities`.",
         )
     return "valid in every round, and they match the pulls"
@@ -328,26 +329,47 @@ def check_long_runs(agent: Agent, env: Any) -> str:
 
 def endure(agent: Agent, rules: Rules, n_rounds: int, loss: float) -> None:
     """Play equal losses, and fail if floating-point trouble begins after a clean start."""
-    player = twin(agent)
+    player = started(agent, rules)
     trouble = list[str]()
-    env = gymnasium.make(rules.id, adversary=Table([[loss, loss]], loss_bounds=rules.loss_bounds))
-    observations = []  # what each arm shows, which is the same in every round
-    for arm in range(2):
-        env.reset(seed=0)
-        observations.append(env.step(arm)[0])
-    player.reset(rules, seed=0)
-    if isinstance(player, Jitted):
-        player.leave_to_python()  # compiled code does not report an overflow
     with np.errstate(over="call", invalid="call", call=lambda what, _: trouble.append(what)):
-        for t in range(n_rounds):
-            arm = player.act()
-            player.update(arm, -loss, observations[arm])
+        for t in steady_rounds(player, [loss, loss], n_rounds - PROBE):
             if t < 100:
                 harmless = set(trouble)  # such as 0/0 for an arm not yet tried
             elif new := set(trouble) - harmless:
                 raise Fault(f"{new.pop()} in round {t:,}, with every loss at {loss:g}", OVERFLOW)
             else:
                 trouble.clear()
+    # A product of factors near 1 never reaches 0, but sticks at the smallest floats.
+    if is_stuck(player) and not is_stuck(started(agent, rules)):
+        raise Fault(f"it no longer learns after {t:,} rounds with every loss at {loss:g}", OVERFLOW)
+
+
+def started(agent: Agent, rules: Rules) -> Any:
+    player = twin(agent)
+    player.reset(rules, seed=0)
+    if isinstance(player, Jitted):
+        player.leave_to_python()  # compiled code does not report an overflow
+    return player
+
+
+def steady_rounds(player: Agent, losses: list[float], n_rounds: int) -> Iterator[int]:
+    """Go on playing, with the same losses in every round."""
+    rules = player.rules
+    env = gymnasium.make(rules.id, adversary=Table([losses], loss_bounds=rules.loss_bounds))
+    observations = []  # what each arm shows
+    for arm in range(len(losses)):
+        env.reset(seed=0)
+        observations.append(env.step(arm)[0])
+    for t in range(n_rounds):
+        arm = player.act()
+        player.update(arm, -losses[arm], observations[arm])
+        yield t
+
+
+def is_stuck(player: Agent) -> bool:
+    """Whether it keeps one mixed distribution while arm 0 always loses and arm 1 never does."""
+    offered = [np.copy(lone_probabilities(player)) for _ in steady_rounds(player, [1, 0], PROBE)]
+    return bool(offered[0].ndim and offered[0].min() > 0.25 and not np.ptp(offered, axis=0).any())
 
 
 def check_trap(agent: Agent, trap: Trap) -> str:

@@ -31,8 +31,8 @@ UNWEIGHTED = (
     "no importance weighting (divide the loss by its arm's probability), or a rate far off."
 )
 STUBBORN = (
-    "too much trust in an early lead: a rule for stochastic games, or rewards that are not divided "
-    "by their arm's probability."
+    "too much trust in an early lead: a rate far too high, a rule for stochastic games, or in a "
+    "bandit, rewards that are not divided by their arm's probability."
 )
 NO_DESCENT = "a step or a radius that does not shrink with the horizon, or a biased estimate."
 WRONG_SIGN = "the wrong sign: it does worse than random play. The reward is minus the loss."

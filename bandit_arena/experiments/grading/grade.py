@@ -14,7 +14,7 @@ from bandit_agents import AGENTS
 from bandit_arena.experiments.checking.check import warm_up
 from bandit_arena.experiments.compare import compare
 from bandit_arena.experiments.grading.limits import mark_apart
-from bandit_arena.experiments.grading.marking import Assignment, Mark
+from bandit_arena.experiments.grading.marking import Assignment, Mark, load_check
 from bandit_arena.experiments.grading.marks import Marks
 from bandit_arena.output import tables
 from bandit_arena.output.progress import showing_progress
@@ -38,6 +38,7 @@ def grade(
     env: Any = "AdversarialBandit-v0",
     *,
     agent_class: str | None = None,
+    check: str | None = None,
     seeds: Seeds = 20,
     kind: str = "realised",
     reference: Any = None,
@@ -55,6 +56,8 @@ def grade(
         folder: The submissions, in it or in folders within it.
         env: An id or an env. The checks are those of `check_agent` on its id.
         agent_class: The name of the class. By default, each file's only subclass of `Agent`.
+        check: A further check of your own, as "file.py:function". It is called with the class, and
+            fails by raising an error or by returning False.
         seeds: A count n for the seeds 0 to n - 1, or the seeds themselves.
         kind: The kind of regret.
         reference: The agent to compare with. By default, the id's reference agent.
@@ -68,9 +71,8 @@ def grade(
     scored = ScoredGame(env, RegretKind(kind))
     seeds = seed_list(seeds)
     checks.whole("The number of seeds, which must give an interval,", len(seeds), 2)
-    assignment = Assignment(
-        agent_class, scored.env, seeds, kind, checks.real("timeout", timeout, 0.1, 1e6)
-    )
+    timeout = checks.real("timeout", timeout, 0.1, 1e6)
+    assignment = Assignment(agent_class, located(check), scored.env, seeds, kind, timeout)
     memory = checks.whole("memory, in MB,", memory, 300)
     workers = joblib.cpu_count() if workers is None else checks.whole("workers", workers, 1, 1024)
     if reference is None:
@@ -80,7 +82,7 @@ def grade(
     settings = {"game": scored.title(), "digest": game_digest(scored), "seeds": seeds}
     with contextlib.ExitStack() as stack:
         if home:
-            stack.enter_context(opened(home, settings | {"agent_class": agent_class}))
+            stack.enter_context(opened(home, settings))
         session = Session(assignment, memory, home)
         marks = Marks(session.mark_all(files, workers), played, passed_over, session.reused)
         if home:
@@ -111,6 +113,18 @@ def submissions_in(folder: Path) -> tuple[dict[str, Path], list[str]]:
     return dict(sorted(files.items())), sorted(others)
 
 
+def located(check: str | None) -> tuple[str, str] | None:
+    """The file and the name of the instructor's check. One that is missing is refused now."""
+    if check is None:
+        return None
+    file, _, name = str(check).rpartition(":")
+    if not file.endswith(".py"):
+        raise ValueError(f"check is a file and a function, as in 'checks.py:check', not {check!r}.")
+    file = str(Path(file).expanduser().resolve(strict=True))
+    load_check(file, name)
+    return file, name
+
+
 def opened(home: Path, settings: dict[str, Any]) -> Any:
     """Lock a folder that is new, or that holds marks for these very settings."""
     if not (home / SETTINGS).exists():
@@ -118,8 +132,8 @@ def opened(home: Path, settings: dict[str, Any]) -> Any:
     check_writable(home)
     if any(home.glob("marks/*.json")) and json.loads((home / SETTINGS).read_bytes()) != settings:
         raise FileExistsError(
-            f"{home} holds marks for another game, class, set of seeds or version of this package. "
-            "Choose another folder for out."
+            f"{home} holds marks for another game, kind of regret, set of seeds or version of this "
+            "package. Choose another folder for out."
         )
     lock = locked(home)
     write_atomically(home / SETTINGS, json.dumps(settings, indent=1).encode())
@@ -127,7 +141,7 @@ def opened(home: Path, settings: dict[str, Any]) -> Any:
 
 
 class Session:
-    """Marks files, and keeps each mark under a digest of its file."""
+    """Marks files, and keeps each mark under a digest of its file and of what was asked of it."""
 
     def __init__(self, assignment: Assignment, memory: int, home: Path | None) -> None:
         self.assignment = assignment
@@ -161,7 +175,9 @@ class Session:
         return {name: marks[name] for name in files}
 
     def place_of(self, name: str, path: Path) -> Path | None:
-        return self.home and self.home / "marks" / f"{digest(name, path.read_bytes())}.json"
+        check = self.assignment.check
+        asked = self.assignment.agent_class, check and (Path(check[0]).read_bytes(), check[1])
+        return self.home and self.home / "marks" / f"{digest(name, path.read_bytes(), asked)}.json"
 
     def stored(self, place: Path | None) -> Mark | None:
         """The earlier mark, unless the file failed under other limits or never got to run."""

@@ -2,10 +2,12 @@
 
 import contextlib
 import faulthandler
+import inspect
 import json
 import os
 import pickle
 import runpy
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +18,7 @@ from bandit_arena.experiments.checking.check import check_agent
 from bandit_arena.experiments.compare import compare
 from bandit_arena.runner.blame import described
 from bandit_arena.runner.guarding import TriedToExit, exits_caught
+from bandit_envs import checks
 from bandit_envs.data.archives import write_atomically
 from bandit_envs.envs.single import game_of
 
@@ -23,6 +26,7 @@ JOB = "job.pickle"
 MARK = "mark.json"
 STACK = "stack.txt"  # where it was when it crashed, or when its time ran out
 MODULE = "submission"
+LABEL = "It"  # as an error's note calls the agent
 
 Mark = dict[str, Any]  # the status, a note, and as far as it got, "regrets" and "checks"
 
@@ -31,6 +35,7 @@ class Assignment(NamedTuple):
     """What every submission must do."""
 
     agent_class: str | None
+    check: tuple[str, str] | None  # the instructor's file, and the function in it
     env: Any
     seeds: list[int]
     kind: str
@@ -49,11 +54,12 @@ def marks_of(path: str, assignment: Assignment) -> Iterator[Mark]:
         with exits_caught():
             agent = agent_in(runpy.run_path(path, run_name=MODULE), assignment.agent_class)
         played = compare(
-            {"it": agent}, assignment.env, seeds=assignment.seeds, kind=assignment.kind
+            {LABEL: agent}, assignment.env, seeds=assignment.seeds, kind=assignment.kind
         )
-        mark["regrets"] = played.regret["it"].tolist()
-        notes = played.runs["it"].notes()
+        mark["regrets"] = played.regret[LABEL].tolist()
+        notes = played.runs[LABEL].notes()
         yield mark
+        complaint = assignment.check and complaint_of(*assignment.check, type(agent))
         rules = game_of(assignment.env).rules
         report = check_agent(
             agent, rules.id, domain=rules.domain.name if rules.domain else None, raises=False
@@ -61,14 +67,39 @@ def marks_of(path: str, assignment: Assignment) -> Iterator[Mark]:
     except BaseException as error:
         yield mark | {"status": status_of(error), "note": explained(error)}
         return
+    passed = {one.name: one.passed for one in report.findings}
+    if assignment.check:
+        passed[assignment.check[1]] = not complaint
+        notes += [f"{assignment.check[1]}: {complaint}"] if complaint else []
     notes += [f"{one.name}: {one.seen}. Likely cause: {one.cause}" for one in report.failures[:1]]
     if isinstance(agent, CompiledAgent):
         notes.append("It is built on one of the package's own agents.")
     yield mark | {
-        "status": "pass" if report else "failed checks",
+        "status": "pass" if all(passed.values()) else "failed checks",
         "note": " ".join(notes),
-        "checks": {one.name: one.passed for one in report.findings},
+        "checks": passed,
     }
+
+
+def load_check(file: str, name: str) -> Any:
+    """The instructor's function. Its file may import those beside it."""
+    sys.path.insert(0, str(Path(file).parent))
+    try:
+        members = runpy.run_path(file, run_name="instructors_check")
+    finally:
+        sys.path.pop(0)
+    functions = [key for key, one in members.items() if inspect.isfunction(one)]
+    return members[checks.one_of(f"function in {file}", name, functions)]
+
+
+def complaint_of(file: str, name: str, kind: type[Agent]) -> str:
+    """What the instructor's check raised, or nothing."""
+    try:
+        with exits_caught():
+            verdict = load_check(file, name)(kind)
+    except Exception as error:
+        return (isinstance(error, AssertionError) and str(error)) or described(error)
+    return "" if verdict is None or verdict else f"it returned {verdict!r}"
 
 
 def agent_in(members: dict[str, Any], name: str | None) -> Agent:
@@ -76,11 +107,15 @@ def agent_in(members: dict[str, Any], name: str | None) -> Agent:
         key: one for key, one in members.items() if isinstance(one, type) and issubclass(one, Agent)
     }
     own = [key for key, one in kinds.items() if one.__module__ == MODULE]
-    if name is None and len(own) == 1:
-        name = own[0]
+    bases = {base for key in own for base in kinds[key].__mro__[1:]}
+    finished = {kinds[key]: key for key in own if kinds[key] not in bases}
+    if name is None and len(finished) == 1:
+        (name,) = finished.values()
     if name not in kinds:
         wanted = f"a subclass of Agent called {name}" if name else "just one subclass of Agent"
-        raise NoAgent(f"The file should define {wanted}. It has: {', '.join(own) or 'none'}.")
+        found = f"It has: {', '.join(own) or 'none'}."
+        advice = " Name one with --agent-class." if own and not name else ""
+        raise NoAgent(f"The file should define {wanted}. {found}{advice}")
     return kinds[name]()
 
 
@@ -98,9 +133,13 @@ def status_of(error: BaseException) -> str:
 def explained(error: BaseException) -> str:
     if isinstance(error, NoAgent):
         return str(error)
+    if isinstance(error, SyntaxError) and "null bytes" in str(error):
+        return "It is not saved as UTF-8 text, as Python needs."
+    if isinstance(error, SyntaxError) and error.text:
+        return f"{error.msg}, at line {error.lineno}: {error.text.strip()[:80]}"
     if isinstance(error, EOFError):
         return f"It asked for input, and there is none. {described(error)}"
-    return described(error)
+    return described(error).removeprefix(f"{TriedToExit.__name__}: ")
 
 
 def main() -> None:

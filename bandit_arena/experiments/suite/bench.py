@@ -155,7 +155,9 @@ class Bench(Shown):
             "standings": standings,
             "differences": self.differences(),
         }
-        report = Report(self.title, self.results, exports, self.to_latex(), {RANKING: standings})
+        report = Report(self.title, self.results, exports, self.to_latex())
+        for id, rows in standings.groupby("id", sort=False):
+            report.overview[f"{id}. {RANKING}"] = rows.drop(columns="id")
         report.drawings["suite"] = self.plot
         for id, games in self.by_id().items():
             report.drawings[f"{id}-regret"] = functools.partial(plot_games, id, games)

@@ -56,7 +56,7 @@ class Grid(Shown):
             best[name] = best[name].mask(is_ignored)
         return best[["agent", *self.over, "mean", "low", "high", "note"]]
 
-    def spelt(self) -> dict[tuple[str, ...], Results]:
+    def _spelt(self) -> dict[tuple[str, ...], Results]:
         """The results, by their values as people read them."""
         texts = spelt_apart(value for values in self.results for value in values)
         return {
@@ -65,7 +65,7 @@ class Grid(Shown):
 
     def to_latex(self) -> str:
         """Settings by agents: mean ± half-width, with each row's best and its ties in bold."""
-        return paper.games_table(self.title, self.over, self.spelt())
+        return paper.games_table(self.title, self.over, self._spelt())
 
     def plot(
         self,
@@ -78,7 +78,8 @@ class Grid(Shown):
         """Draw a heat map of mean regret for each agent, on one scale. Return the first axes.
 
         Each cell shows the best value of any further hyper-parameter, and the worst of any
-        further parameter of the game.
+        further parameter of the game. The best setting in each game is framed. The colours follow
+        a square root, so that a few disasters do not wash out the rest.
 
         Args:
             ax: Where to draw: one axes for each agent. By default, a new figure.
@@ -91,10 +92,10 @@ class Grid(Shown):
 
         x = checks.one_of("x", x or next(name for name in self.over if name != y), self.over)
         others = [name for name in self.over if name != x]
-        y = checks.one_of("y", y or others[0], others)
-        tables = self.heat_maps(x, y)
+        y = checks.one_of("y, other than x,", y or others[0], others)
+        tables = self._heat_maps(x, y)
         if agent is not None:
-            tables = {checks.one_of("agent", agent, tables): tables[agent]}
+            tables = {checks.one_of(f"agent that takes {x} or {y}", agent, tables): tables[agent]}
         axes = panels(len(tables), self.title) if ax is None else list(np.ravel(ax))
         if len(axes) < len(tables):
             raise ValueError(
@@ -105,10 +106,15 @@ class Grid(Shown):
         for name in others:
             if name != y:
                 label += f"\nat the {'worst' if name in self.of_the_game else 'best'} {name}"
-        plot_grid(tables, axes, label)
+        titled = {self._heading(name, x, y): table for name, table in tables.items()}
+        plot_grid(titled, axes, label, self.of_the_game)
         return axes[0]
 
-    def heat_maps(self, x: str, y: str) -> dict[str, pd.DataFrame]:
+    def _heading(self, agent: str, x: str, y: str) -> str:
+        ignored = [name for name in (x, y) if name in self.lacking[agent]]
+        return f"{agent} (it has no {ignored[0]})" if ignored else agent
+
+    def _heat_maps(self, x: str, y: str) -> dict[str, pd.DataFrame]:
         """For each agent that takes x or y, its mean regret with a row for each y."""
         games = [name for name in self.of_the_game if name not in (x, y)]
         tables = {}
@@ -125,13 +131,13 @@ class Grid(Shown):
         from bandit_arena.output.report import Report
 
         def draw() -> Any:
-            count = len(self.heat_maps(*self.over[:2]))
+            count = len(self._heat_maps(*self.over[:2]))
             return self.plot(panels(count, self.title, new_figure())).figure
 
         exports = {"summary": self.summary(), "best": self.best()}
         sections = {
             ", ".join(map("{} = {}".format, self.over, values)): results
-            for values, results in self.spelt().items()
+            for values, results in self._spelt().items()
         }
         report = Report(self.title, sections, exports, self.to_latex(), figures=())
         report.overview = {BEST: exports["best"]}

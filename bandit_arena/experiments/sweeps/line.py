@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from bandit_arena.experiments.sweeps.grid import BEST
 from bandit_arena.output.record import reuse_of
 from bandit_arena.output.results import Results
 from bandit_arena.output.shown import Parts, Shown
@@ -26,12 +27,14 @@ class Sweep(Shown):
 
     Attributes:
         unaffected: The agents that lack the hyper-parameter, and are there for reference.
+        is_tuning: Whether the parameter is the agents', and not the game's.
     """
 
     title: str
     over: str
     results: dict[float, Results]
     unaffected: tuple[str, ...] = ()
+    is_tuning: bool = False
 
     def summary(self) -> pd.DataFrame:
         """A row for each value and agent."""
@@ -41,6 +44,16 @@ class Sweep(Shown):
                 notes = [f"for reference: it has no {self.over}", str(table.at[label, "note"])]
                 table.at[label, "note"] = "; ".join(filter(None, notes))
         return pd.concat(summaries, names=[self.over]).reset_index()
+
+    def best(self) -> pd.DataFrame:
+        """For each agent that takes the parameter, the value with the least mean.
+
+        The least of many means flatters its setting, so a paper should play that on new seeds.
+        """
+        played = self.summary().dropna(subset="mean")
+        played = played[~played["agent"].isin(self.unaffected)]
+        best = played.loc[played.groupby("agent", sort=False)["mean"].idxmin()]
+        return best[["agent", self.over, "mean", "low", "high", "note"]].reset_index(drop=True)
 
     def exponents(self) -> pd.DataFrame:
         """Each agent's least-squares slope of log mean regret against log value.
@@ -98,9 +111,14 @@ class Sweep(Shown):
         exponents = self.exponents().reset_index()
         exports = {"summary": self.summary(), "exponents": exponents}
         report = Report(self.title, sections, exports, self.to_latex(), figures=())
-        report.overview = {f"Growth of regret with {self.over}": exponents}
+        report.overview = dict([self._conclusion()])
         report.drawings["sweep"] = lambda: self.plot(new_figure().subplots()).figure
         return report.write(folder, formats)
+
+    def _conclusion(self) -> tuple[str, pd.DataFrame]:
+        if self.is_tuning:
+            return BEST, self.best()
+        return f"Growth with {self.over}", self.exponents().reset_index()
 
     def _parts(self) -> Parts:
         return [
@@ -108,8 +126,7 @@ class Sweep(Shown):
             next(iter(self.results.values())).evidence,
             self.summary().drop(columns=["kind", "seeds", "total_loss"]),
             "",
-            f"Growth with {self.over}",
-            self.exponents().reset_index(),
+            *self._conclusion(),
             *reuse_of(self.results.values()),
         ]
 

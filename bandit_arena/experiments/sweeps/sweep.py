@@ -43,7 +43,7 @@ def sweep(
     Args:
         over: "horizon", "n_arms", "n_chosen", "delay" or "dim"; an adversary's option, such as
             "adversary.gap"; or a hyper-parameter, such as "eta", which goes to every agent that
-            takes it. Or a dict from such names to their values, which gives a `Grid`.
+            takes it. Or a dict from such names to their values. With several, it gives a `Grid`.
         values: At least two numbers, if `over` is one name.
     """
     axes = axes_of(over, values)
@@ -75,7 +75,7 @@ def sweep(
         return Grid(title, tuple(axes), results, tuple(filter(is_the_games, axes)), lacking)
     unaffected = tuple(label for label, names in lacking.items() if names)
     by_value = {value: one for (value,), one in results.items()}
-    return Sweep(title, next(iter(axes)), by_value, unaffected)
+    return Sweep(title, next(iter(axes)), by_value, unaffected, is_tuning=bool(tuned))
 
 
 def axes_of(over: Any, values: Any) -> dict[str, list[float]]:

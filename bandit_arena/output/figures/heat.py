@@ -1,7 +1,8 @@
 """Heat maps of mean regret. Darker is worse."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ def scale_for(tables: Mapping[str, pd.DataFrame]) -> Normalize:
     """One scale for them all. The root keeps a few disasters from washing out the rest."""
     values = np.concatenate([table.to_numpy(float).ravel() for table in tables.values()])
     low = np.nanmin(values)
-    return PowerNorm(0.5, low, max(np.nanmax(values), np.nextafter(low, np.inf)), clip=True)
+    return PowerNorm(0.5, low, max(np.nanmax(values), np.nextafter(low, np.inf)))
 
 
 def draw_cells(ax: Axes, table: pd.DataFrame, scale: Normalize, numbered: bool) -> QuadMesh:
@@ -55,28 +56,41 @@ def brief(value: float) -> str:
     return shown(value, 2)
 
 
-def plot_grid(tables: Mapping[str, pd.DataFrame], axes: list[Axes], label: str) -> None:
-    """A panel for each agent, with a frame round its least mean."""
+def best_cells(table: pd.DataFrame, of_the_game: Collection[str]) -> Any:
+    """Where the mean is least, for each game by itself. If both axes are the game's, nowhere."""
+    values = table.to_numpy(float)
+    names = table.index.name, table.columns.name
+    tuned = tuple(axis for axis, name in enumerate(names) if name not in of_the_game)
+    least = np.nan_to_num(values, nan=np.inf).min(tuned, keepdims=True)
+    return np.argwhere(values == least) if tuned else []
+
+
+def plot_grid(
+    tables: Mapping[str, pd.DataFrame], axes: list[Axes], label: str, of_the_game: Collection[str]
+) -> None:
+    """A panel for each agent, with a frame round its best setting."""
     scale = scale_for(tables)
     for ax, (agent, table) in zip(axes, tables.items(), strict=False):
         numbered = inches_of(ax) / table.shape[1] > NARROWEST_CELL * 1.3 and len(table) <= 12
         mesh = draw_cells(ax, table, scale, numbered)
         ax.invert_yaxis()
-        row, column = np.unravel_index(np.nanargmin(table.to_numpy(float)), table.shape)
-        ax.add_patch(Rectangle((int(column), int(row)), 1, 1, fill=False, lw=1.5, clip_on=False))
+        for row, column in (framed := best_cells(table, of_the_game)):
+            ax.add_patch(Rectangle((column, row), 1, 1, fill=False, lw=1.5, clip_on=False))
         ax.tick_params("x", labelrotation=45 if table.shape[1] > 5 else 0)
         ax.set(xlabel=plain(str(table.columns.name)), ylabel=plain(str(table.index.name)))
         ax.set_title(plain(agent, 36), fontsize="medium")
-    axes[0].figure.colorbar(mesh, ax=axes, label=label)
+    key = "\nframed: the best setting" if len(framed) else ""
+    axes[0].figure.colorbar(mesh, ax=axes, label=label + key)
     choose_fonts(axes[0].figure)
 
 
 def panels(count: int, title: str, figure: Figure | None = None) -> list[Axes]:
+    """Side by side in a new figure. In a report's, they are stacked to fit a phone."""
+    columns = min(count, PANELS_A_ROW) if figure is None else 1
     if figure is None:
         from matplotlib import pyplot
 
         figure = pyplot.figure(layout="constrained")
-    columns = min(count, PANELS_A_ROW)
     rows = math.ceil(count / columns)
     figure.set_size_inches(1.8 + 4.2 * columns, 0.4 + 3.8 * rows)
     figure.suptitle(plain(title), fontsize="medium")

@@ -123,7 +123,7 @@ def draw_bounds(results: Record, ax: Axes, palette: dict[str, Any], logy: bool) 
     ax.update_datalim([(results.rounds[-1], value) for value in near])
     if not bounds:
         return ""
-    return "bound at T" + (", if in range" if len(near) < len(bounds) else "")
+    return "bound at T" + (" (some off the scale)" if len(near) < len(bounds) else "")
 
 
 def plot_spread(results: Record, ax: Axes) -> Axes:

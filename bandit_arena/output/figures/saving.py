@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from bandit_arena.output.figures import regret, weights
 from bandit_arena.output.figures.style import new_figure
 from bandit_arena.output.record import Record
+from bandit_arena.output.writing import FORMATS
 from bandit_envs.data.archives import write_atomically
 
 WIDTH = 6.0  # inches, at which the text can still be read on a phone
@@ -91,8 +92,9 @@ def write_replays(
 
 def write_figure(stem: Path, figure: Figure, formats: Sequence[str]) -> str:
     """Save a figure in each format, and return the PNG as a data address for the page."""
+    earlier = [format for format in FORMATS if Path(f"{stem}.{format}").exists()]
     saved = {}
-    for format in formats:
+    for format in dict.fromkeys([*formats, *earlier]):  # an earlier figure must not go stale
         buffer = io.BytesIO()
         with matplotlib.rc_context({"pdf.fonttype": 42}):  # publishers refuse Type 3 fonts
             figure.savefig(buffer, format=format)

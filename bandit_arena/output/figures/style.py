@@ -1,5 +1,6 @@
 """What the figures share: colours, text that is safe to draw, legends and scales."""
 
+import re
 import textwrap
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -25,7 +26,7 @@ FAVOURITES = {
     **{"EG": 2, "AdaHedge": 10, "FixedShare": 5, "MLPoly": 3, "TrackingMLPoly": 1},
     **{"FollowThePerturbedLeader": 3, "FollowTheLeader": 4},
     **{"OptimisticEG": 0, "RegretMatching": 7, "BlumMansour": 9},
-    **{"EXP3": 0, "EXP3IX": 6, "EXP3P": 7, "EXP3S": 8, "TsallisINF": 9},
+    **{"EXP3": 0, "EXP3IX": 4, "EXP3P": 7, "EXP3S": 8, "TsallisINF": 9},
     **{"UCB1": 1, "ThompsonSampling": 11, "EpsilonGreedy": 12, "EXP4": 5, "OSMD": 2},
     **{"OGD": 0, "AdaGrad": 7, "OnlineNewtonStep": 8},
     **{"BGD": 1, "AdaptiveBGD": 2, "TwoPointBGD": 3, "SCRiBLe": 4, "HazanLevy": 5, "Uniform": 6},
@@ -42,6 +43,8 @@ def new_figure(width: float = 7.5, height: float = 4.2) -> Figure:
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
+    if isinstance(ax, np.ndarray):
+        raise TypeError("This draws in one axes. Pass one cell of the grid, such as axes[0].")
     if ax is not None:
         return ax
     from matplotlib import pyplot
@@ -64,7 +67,8 @@ def palette_for(labels: Iterable[str], given: Colours = None) -> dict[str, Any]:
     else:
         chosen = dict(zip(labels, () if given is None else given, strict=False))
     for label in sorted(labels, key=lambda label: (label not in FAVOURITES, label)):
-        start = FAVOURITES.get(label.partition("(")[0], zlib.crc32(label.encode(errors="replace")))
+        name = re.sub(r"\W", "", label.partition("(")[0])  # "EXP3-IX" is EXP3IX
+        start = FAVOURITES.get(name, zlib.crc32(label.encode(errors="replace")))
         ring = [COLOURS[(start + i) % len(COLOURS)] for i in range(len(COLOURS))]
         free = [colour for colour in ring if colour not in map(str, chosen.values())]
         chosen.setdefault(label, GREY if label == "Uniform" else (free or ring)[0])

@@ -79,7 +79,10 @@ def is_monotonic(values: Any) -> bool:
 
 
 def set_x_axis(ax: Axes, values: list[float], logx: bool) -> None:
-    ax.set_xscale("log" if logx and min(values) > 0 else "linear")
+    if logx and min(values) == 0 and max(values) > 20 * sorted(values)[1]:
+        ax.set_xscale("symlog", linthresh=sorted(values)[1])
+    else:
+        ax.set_xscale("log" if logx and min(values) > 0 else "linear")
     if max(values) < 100 * min(values):
         ax.set_xticks([], minor=True)  # over a short range their labels run together
         ticks = values[:: -(-len(values) // 8)]

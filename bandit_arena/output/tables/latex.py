@@ -1,6 +1,7 @@
 """Tables to paste into a paper. They need the package booktabs."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
@@ -17,6 +18,18 @@ ESCAPES = {one: "\\" + one for one in "&%$#_{}"} | {
     "[": "{[}",
     "*": "{*}",
 }
+
+# pdfLaTeX takes Greek letters only as maths. It has no command for those that look Latin.
+GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau
+upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"""
+
+
+def greek_letter(command: str) -> str:
+    case = "CAPITAL" if command.istitle() else "SMALL"
+    return unicodedata.lookup(f"GREEK {case} LETTER {command.upper().replace('MBD', 'MD')}")
+
+
+ESCAPES |= {greek_letter(command): f"$\\{command}$" for command in GREEK.split()}
 
 
 def as_text(cell: str) -> str:

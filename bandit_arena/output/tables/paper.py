@@ -1,5 +1,6 @@
 """A paper's table of regrets: mean and half-width, with the best and its ties in bold."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
@@ -8,7 +9,7 @@ import pandas as pd
 from bandit_arena.output.tables.cells import estimate, shown
 from bandit_arena.output.tables.latex import as_maths, as_text, tabular
 
-WIDEST = 3  # agents side by side, which fit the text of an article beside a column of names
+COLUMNS = 5  # that fit the text of an article
 
 
 class Played(Protocol):
@@ -19,6 +20,8 @@ class Played(Protocol):
 
     @property
     def measure(self) -> str: ...
+    @property
+    def evidence(self) -> str: ...
     def summary(self) -> pd.DataFrame: ...
     def leaders(self) -> list[str]: ...
 
@@ -37,7 +40,8 @@ def games_table(title: str, keys: Sequence[str], games: Mapping[Any, Played]) ->
     """
     regrets = {name: regrets_of(played) for name, played in games.items()}
     agents = list(dict.fromkeys(label for row in regrets.values() for label in row))
-    width = WIDEST + (len(agents) == WIDEST + 1)  # no agent stands alone
+    room = max(1, COLUMNS - len(keys))
+    width = math.ceil(len(agents) / math.ceil(len(agents) / room))  # tabulars of even widths
     tables = []
     for start in range(0, len(agents), width):
         labels = agents[start : start + width]
@@ -46,11 +50,12 @@ def games_table(title: str, keys: Sequence[str], games: Mapping[Any, Played]) ->
             for name, row in regrets.items()
         ]
         tables.append(tabular([*keys, *labels], rows, [False] * len(keys) + [True] * len(labels)))
-    return comments(title, {", ".join(name): games[name] for name in games}) + "\n".join(tables)
+    named = {", ".join(name): played for name, played in games.items()}
+    return comments(title, named, " of each row") + "\n\\medskip\n".join(tables)
 
 
 def regrets_of(played: Played) -> dict[str, str]:
-    leaders = played.leaders()
+    leaders = played.leaders() if len(played.summary()) > 1 else []
     spelt = {}
     for label, row in played.summary().iterrows():
         cell = as_maths(estimate(row["mean"], row["low"], row["high"]), bold=label in leaders)
@@ -58,14 +63,12 @@ def regrets_of(played: Played) -> dict[str, str]:
     return spelt
 
 
-def comments(title: str, games: Mapping[str, Played]) -> str:
+def comments(title: str, games: Mapping[str, Played], where: str = "") -> str:
     """What a caption must say."""
     first = next(iter(games.values()))
-    lines = [
-        title,
-        f"Mean {first.measure} on {len(first.seeds)} seeds, with half its 95% interval.",
-        "Bold: the least mean, and those that tie with it seed by seed. It needs booktabs.",
-    ]
+    lines = [title, f"{first.evidence}. The table needs booktabs."]
+    if len(first.seeds) > 1 and len(first.summary()) > 1:
+        lines.append(f"Bold: the least mean{where}, and those that tie with it seed by seed.")
     for name, played in games.items():
         if played.measure != first.measure:
             lines.append(f"{name}: {played.measure}")

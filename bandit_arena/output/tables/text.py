@@ -67,8 +67,8 @@ def to_markdown(table: pd.DataFrame) -> str:
 
 
 def to_html(table: pd.DataFrame) -> str:
-    """It is styled in place, so that it looks right in a notebook too."""
-    header, rows, numeric = cells(table)
+    """It is styled in place, so that it looks right in a notebook too. Notes go underneath."""
+    header, rows, numeric = cells(table.drop(columns="note", errors="ignore"))
     styles = ["right; white-space: nowrap" if is_number else "left" for is_number in numeric]
 
     def line(tag: str, row: list[str]) -> str:
@@ -80,4 +80,5 @@ def to_html(table: pd.DataFrame) -> str:
 
     body = "".join(line("td", row) for row in rows)
     whole = f"<table><thead>{line('th', header)}</thead><tbody>\n{body}</tbody></table>"
-    return f'<div style="overflow-x: auto">{whole}</div>'
+    notes = [f"<div><small>{html.escape(note)}</small></div>" for note in notes_of(table)]
+    return f'<div style="overflow-x: auto">{whole}</div>{"".join(notes)}'
