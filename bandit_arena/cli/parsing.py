@@ -34,7 +34,7 @@ def literal(text: str) -> Any:
     """A number, list, boolean or None as Python or JSON writes it; anything else is a word."""
     try:
         return ast.literal_eval(text.capitalize() if text in ("true", "false") else text)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return text
 
 

@@ -68,7 +68,7 @@ def exits_caught() -> Iterator[None]:
         GUARDED.append(threading.get_ident())
         try:
             yield
-        except (Exception, KeyboardInterrupt):
+        except Exception, KeyboardInterrupt:
             raise
         except BaseException as exit:
             error = TriedToExit(f"the code tried to end Python, by {exit!r}. Remove that call.")

@@ -24,7 +24,7 @@ def as_array(item: Any) -> np.ndarray | None:
     if "torch" in sys.modules and type(item) is sys.modules["torch"].Tensor:
         try:
             return as_array(item.detach().numpy())
-        except (TypeError, RuntimeError):  # on a GPU, or of a type that NumPy lacks
+        except TypeError, RuntimeError:  # on a GPU, or of a type that NumPy lacks
             return None
     return None
 

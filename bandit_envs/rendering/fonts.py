@@ -47,5 +47,5 @@ def font_with(character: str) -> str | None:
 def characters_of(path: str) -> frozenset[int]:
     try:
         return frozenset(font_manager.get_font(path).get_charmap())
-    except (OSError, RuntimeError):  # it was removed since Matplotlib listed it
+    except OSError, RuntimeError:  # it was removed since Matplotlib listed it
         return frozenset()

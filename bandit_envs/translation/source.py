@@ -67,7 +67,7 @@ def tree_of(function: FunctionType) -> ast.FunctionDef:
 def find(wanted: CodeType, text: str) -> ast.FunctionDef | None:
     try:
         module, codes = parsed(text)
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return None
     for code in codes:
         if code.co_name == wanted.co_name and is_same(code, wanted):

@@ -147,7 +147,7 @@ def sort_named(dtype: Value) -> type:
         (name,) = dtype.type.values
     try:
         return types.SORT_OF[np.dtype(name)]
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         raise Refusal(f"The dtype must be float, int or bool, but is {dtype.type}.") from None
 
 

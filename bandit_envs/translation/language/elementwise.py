@@ -48,7 +48,7 @@ def apply(frame: Frame, ufunc: Any, operands: Sequence[Value]) -> Value:
     described = " and ".join(str(operand.type) for operand in operands)
     try:
         *wanted, result = [SORT_OF[dtype] for dtype in ufunc.resolve_dtypes((*given, None))]
-    except (TypeError, KeyError):
+    except TypeError, KeyError:
         raise Refusal(f"np.{name} does not take {described}. Convert to float first.") from None
     template = ON_BOOLS.get(name, TEMPLATES[name]) if result is bool else TEMPLATES[name]
     if name == "power" and result is int:

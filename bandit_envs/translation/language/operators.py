@@ -92,7 +92,7 @@ def on_numbers(frame: Frame, operation: Operator, a: Value, b: Value) -> Value:
     if a.known is not None and b.known is not None and not (sign in ("**", "<<") and b.known > 64):
         try:
             return after([a, b], constant(operation.function(a.known, b.known)))
-        except (ArithmeticError, ValueError, TypeError):
+        except ArithmeticError, ValueError, TypeError:
             pass  # the error belongs to the moment at which this line runs
     numpy = False if a.type.numpy is b.type.numpy is False else None
     sort = max(a.type.sort, b.type.sort, key=SORTS.index)

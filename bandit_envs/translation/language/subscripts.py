@@ -84,7 +84,7 @@ def of_tuple(frame: Frame, owner: Value, type: types.Tuple, index: Value) -> Val
     first, items = frame.items(owner)
     try:
         found = items[place]
-    except (IndexError, TypeError):
+    except IndexError, TypeError:
         raise Refusal(f"{type} has no item {place}.") from None
     return after(
         [*first, index] if index.parts is None else first,
