@@ -1,5 +1,6 @@
 """Checks on what users type. Each error says what was wrong, what arrived and what to do."""
 
+import annotationlib
 import difflib
 import inspect
 import math
@@ -7,13 +8,11 @@ import numbers
 import operator
 import reprlib
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from bandit_envs.arrays import Floats
-
-Made = TypeVar("Made")
 
 LARGEST = 1e100  # so that squares and sums stay finite
 FEW = 32  # up to this many numbers, plain Python checks them several times faster than NumPy
@@ -133,7 +132,7 @@ def unclaimed(name: str, kind: type, known: Mapping[str, type]) -> None:
 
 def keywords_of(kind: type, constructor: Callable[..., None], given: Collection[str]) -> None:
     """Raise as Python would for a keyword that `constructor` lacks, but name the nearest."""
-    _, *parameters = inspect.signature(constructor).parameters.values()
+    _, *parameters = signature_of(constructor).parameters.values()
     if any(one.kind is one.VAR_KEYWORD for one in parameters):
         return
     for name in given:
@@ -143,9 +142,14 @@ def keywords_of(kind: type, constructor: Callable[..., None], given: Collection[
             raise TypeError(*error.args) from None
 
 
-def construct(kind: Callable[..., Made], options: Mapping[str, Any]) -> Made:
+def signature_of(function: Any) -> inspect.Signature:
+    """A user's annotations may name what is imported only for a type checker."""
+    return inspect.signature(function, annotation_format=annotationlib.Format.FORWARDREF)
+
+
+def construct[Made](kind: Callable[..., Made], options: Mapping[str, Any]) -> Made:
     """Call `kind(**options)`, naming any option that is mistyped or missing."""
-    parameters = inspect.signature(kind).parameters
+    parameters = signature_of(kind).parameters
     if not any(one.kind is one.VAR_KEYWORD for one in parameters.values()):
         for name in options:
             one_of(f"option of {kind.__name__}", name, parameters)

@@ -5,7 +5,7 @@ import operator
 import os
 from collections.abc import Sequence
 from types import SimpleNamespace
-from typing import Any, ClassVar, NamedTuple, TypeVar, cast, dataclass_transform
+from typing import Any, ClassVar, NamedTuple, cast, dataclass_transform
 
 import gymnasium
 import numpy as np
@@ -45,7 +45,7 @@ class Kernels(NamedTuple):
     publish: Sequence[Stage] = ()  # fill view.probabilities, if the agent has a distribution
     state: Any = None  # the record that they work on
 
-    def then(self, stage: Stage) -> "Kernels":
+    def then(self, stage: Stage) -> Kernels:
         """The same rule, with one more stage after it has learnt."""
         return self._replace(learn=[*self.learn, stage])
 
@@ -327,11 +327,10 @@ def take_off_least(t: int, view: PlayerView, least: Floats) -> None:
 
 
 REFERENCE: set[type] = set()
-Reference = TypeVar("Reference", bound=type[CompiledAgent])
 
 
 @dataclass_transform(eq_default=False)
-def reference(kind: Reference) -> Reference:
+def reference[Reference: type[CompiledAgent]](kind: Reference) -> Reference:
     """Make an agent a dataclass of its hyper-parameters, and let `compare` batch it."""
     REFERENCE.add(dataclasses.dataclass(eq=False, repr=False)(kind))
     return kind

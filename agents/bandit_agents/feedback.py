@@ -45,7 +45,7 @@ class Feedback:
     def _asdict(self) -> dict[str, Any]:
         return dict(vars(self))
 
-    def _replace(self, **changes: Any) -> "Feedback":
+    def _replace(self, **changes: Any) -> Feedback:
         return Feedback(**vars(self) | changes)
 
 

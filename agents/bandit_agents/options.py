@@ -24,7 +24,7 @@ OURS = ("rules", "rng", *PLUMBING)
 
 def options_given(constructor: Any, arguments: Any, keywords: Any) -> dict[str, Any]:
     """The arguments of a call that differ from their defaults."""
-    signature = inspect.signature(constructor)
+    signature = checks.signature_of(constructor)
     _, *given = signature.bind_partial(None, *arguments, **keywords).arguments.items()
     options: dict[str, Any] = {}
     for name, value in given:

@@ -22,7 +22,7 @@ class Reduction(NamedTuple):
     own_choice: Ints  # (runs,): the expert that the agent drew, awake or not
 
     @classmethod
-    def of(cls, rules: Rules, runs: int) -> "Reduction":
+    def of(cls, rules: Rules, runs: int) -> Reduction:
         return cls(Waking.of(rules.known("awake"), runs), zeros(runs, dtype=np.int64))
 
 

@@ -71,7 +71,7 @@ def replay(agent: Any, env: Any, *, seed: int = 0, record: Iterable[str] = ()) -
     return diary.table()
 
 
-def play(agent: Agent, env: Any, seed: int, diary: "Diary") -> None:
+def play(agent: Agent, env: Any, seed: int, diary: Diary) -> None:
     observation, _ = env.reset(seed=seed)
     reset_apart(agent, env, seed)
     view = env.books()[0].game.view

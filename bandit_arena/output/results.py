@@ -20,7 +20,7 @@ class Results(Record):
 
     def plot(
         self,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         *,
         logx: bool = False,
         logy: bool = False,
@@ -28,7 +28,7 @@ class Results(Record):
         colours: Mapping[str, Any] | Sequence[Any] | None = None,
         legend: bool = True,
         bounds: bool = True,
-    ) -> "Axes":
+    ) -> Axes:
         """Draw each agent's mean regret against the round, and return the axes.
 
         Args:

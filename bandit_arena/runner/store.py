@@ -26,7 +26,7 @@ PIECES = "pieces"
 
 
 @contextlib.contextmanager
-def open_store(folder: Path, players: list[Player], seeds: list[int]) -> Iterator["Store"]:
+def open_store(folder: Path, players: list[Player], seeds: list[int]) -> Iterator[Store]:
     """The store in `folder`, which no other command can use until this one is done."""
     if not (folder / MANIFEST).exists() and not any(folder.glob(f"{PIECES}/*/*.npz")):
         check_empty(folder)

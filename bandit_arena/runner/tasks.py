@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
     failure: Failure | None = None
     error: Exception | None = None
 
-    def blaming(self, culprit: str) -> "Outcome":
+    def blaming(self, culprit: str) -> Outcome:
         return self._replace(
             failure=self.failure and dataclasses.replace(self.failure, culprit=culprit)
         )

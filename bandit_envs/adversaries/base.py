@@ -41,7 +41,7 @@ class Adversary:
         return cls.convex if convex else cls.arms
 
     @property
-    def members(self) -> list["Adversary"]:
+    def members(self) -> list[Adversary]:
         """Those that may deal an episode. Only a mixture has any but itself."""
         return [self]
 
@@ -160,11 +160,11 @@ class Clock(NamedTuple):
     begun: Ints  # one number: how many phases have begun
 
     @classmethod
-    def of(cls, starts: Any, horizon: int) -> "Clock":
+    def of(cls, starts: Any, horizon: int) -> Clock:
         return cls(np.append(np.asarray(starts, np.int64), horizon), zeros(1, dtype=np.int64))
 
     @classmethod
-    def sharing(cls, lengths: Any, horizon: int) -> "Clock":
+    def sharing(cls, lengths: Any, horizon: int) -> Clock:
         """Phases that divide the horizon in proportion to `lengths`."""
         ends = np.cumsum(lengths, dtype=np.float64)
         return cls.of(np.rint(np.append(0, ends[:-1]) * horizon / ends[-1]), horizon)

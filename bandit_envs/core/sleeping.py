@@ -20,7 +20,7 @@ class Waking(NamedTuple):
     scratch: Floats  # (runs,)
 
     @classmethod
-    def of(cls, awake: np.ndarray, runs: int) -> "Waking":
+    def of(cls, awake: np.ndarray, runs: int) -> Waking:
         return cls(np.array(awake, float, order="C"), zeros(awake.shape[1], runs), zeros(runs))
 
 

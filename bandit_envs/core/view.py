@@ -14,7 +14,7 @@ class Losses(NamedTuple):
     at_points: Floats  # (2, runs): a convex loss at the one or two points played
 
     @classmethod
-    def empty(cls, size: int, runs: int) -> "Losses":
+    def empty(cls, size: int, runs: int) -> Losses:
         return cls(zeros(size, runs), zeros(runs), zeros(runs), zeros(2, runs))
 
 

@@ -96,7 +96,7 @@ def to_number(cell: str, decimal: str, in_percent: bool = False) -> float:
     return float(Decimal(digits).scaleb(-2) if "%" in cell and not in_percent else digits)
 
 
-def to_numbers(column: "pd.Series[Any]", decimal: str = ".", in_percent: bool = False) -> Floats:
+def to_numbers(column: pd.Series[Any], decimal: str = ".", in_percent: bool = False) -> Floats:
     """`to_number` for a column. Plain numbers, which is nearly all of them, go by the library."""
     if is_typed(column):
         return column.to_numpy(float, na_value=np.nan)
@@ -114,11 +114,11 @@ def to_numbers(column: "pd.Series[Any]", decimal: str = ".", in_percent: bool = 
     return values
 
 
-def is_typed(column: "pd.Series[Any]") -> bool:
+def is_typed(column: pd.Series[Any]) -> bool:
     return column.dtype.kind in "biuf"
 
 
-def holding(column: "pd.Series[Any]", mark: str) -> "pd.Series[Any]":
+def holding(column: pd.Series[Any], mark: str) -> pd.Series[Any]:
     """The cells of a column of text that hold `mark`."""
     return column[column.str.contains(mark, regex=False).to_numpy(bool)]
 
@@ -135,7 +135,7 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return max(votes, key=votes.__getitem__, default=None)
 
 
-def readings_of_dates(column: "pd.Series[Any]") -> list["pd.Series[Any]"]:
+def readings_of_dates(column: pd.Series[Any]) -> list[pd.Series[Any]]:
     """Every way to read the whole column as dates: 01/02/2024 has two."""
     if is_typed(column) or column.dtype.kind == "M":
         moments = pd.Series(to_numbers(column)) if is_typed(column) else column

@@ -84,7 +84,7 @@ class Sums(NamedTuple):
     spread: Floats  # the standard deviation of a cell
 
     @classmethod
-    def of(cls, values: Floats) -> "Sums":
+    def of(cls, values: Floats) -> Sums:
         total = values.sum(0)
         count = np.full(len(total), float(len(values)))
         if np.isnan(total).any():
@@ -93,7 +93,7 @@ class Sums(NamedTuple):
             count = np.maximum(present.sum(0), 1)
         return cls(total, count, np.ma.masked_invalid(first_rows(values)).std(0).filled(0))
 
-    def plus(self, rows: Floats) -> "Sums":
+    def plus(self, rows: Floats) -> Sums:
         return self._replace(
             total=self.total + np.nansum(rows, 0), cells=self.cells + (~np.isnan(rows)).sum(0)
         )

@@ -98,7 +98,7 @@ class Numbers:
             row, i = divmod(int(bad.argmax()), bad.shape[1])
             raise self.error(f"{self.place(row, i)} {self.content(row, i)}, {why}")
 
-    def keep(self, columns: Sequence[int]) -> "Numbers":
+    def keep(self, columns: Sequence[int]) -> Numbers:
         if not columns:
             raise self.error("no column of numbers is left to play.")
         return dataclasses.replace(
@@ -108,13 +108,13 @@ class Numbers:
             positions=[self.positions[i] for i in columns],
         )
 
-    def take(self, rows: Any) -> "Numbers":
+    def take(self, rows: Any) -> Numbers:
         index = None if self.index is None else self.index[rows]
         return dataclasses.replace(
             self, values=self.values[rows], ordinals=self.ordinals[rows], index=index
         )
 
-    def without(self, rows: Marks, why: str) -> "Numbers":
+    def without(self, rows: Marks, why: str) -> Numbers:
         """Set aside the rows that are marked."""
         if not rows.any():
             return self
@@ -123,7 +123,7 @@ class Numbers:
         note = f"{listed('row', self.row_names[self.ordinals[rows]])} ({why})"
         return dataclasses.replace(self.take(~rows), aside=(*self.aside, note))
 
-    def split(self, column: str | int) -> tuple["Numbers", "Numbers"]:
+    def split(self, column: str | int) -> tuple[Numbers, Numbers]:
         """The other columns, and this one. A number counts the source's columns."""
         if isinstance(column, str) or (column >= self.width and str(column) in self.names):
             i = position(str(column), self.names)

@@ -89,7 +89,7 @@ class Request(Reading):
     examples: bool = False
 
     @classmethod
-    def of(cls, options: dict[str, Any], **more: Any) -> "Request":
+    def of(cls, options: dict[str, Any], **more: Any) -> Request:
         return cls(**vars(checks.construct(Reading, options)), **more)
 
 

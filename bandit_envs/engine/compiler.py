@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import llvmlite.binding
 import numba
@@ -19,8 +19,6 @@ import platformdirs
 from numba.extending import register_jitable
 
 from bandit_envs.inspection.fingerprint import fingerprint
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 JIT = not numba.config.DISABLE_JIT
 # Kernels neither allocate nor raise, so they need no reference counts and no checks on division.
@@ -33,13 +31,13 @@ CHECKSUM = "checksum"
 COMPILING = threading.RLock()  # Numba's cache folder is a setting of the whole process
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Let compiled code call `function`. Called from Python, it stays plain Python."""
     return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))
 
 
 @functools.cache
-def standalone(function: Function) -> Function:
+def standalone[Function: Callable[..., Any]](function: Function) -> Function:
     """Return a kernel compiled for calls from Python."""
     versions: list[Any] = []
 

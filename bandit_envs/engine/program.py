@@ -37,7 +37,7 @@ class Stage:
     def __reduce__(self) -> Any:  # leaves out the addresses, which mean nothing to a copy
         return functools.partial(type(self), at=self.at), (self.function, *self.arguments)
 
-    def only_at(self, rounds: Any) -> "Stage":
+    def only_at(self, rounds: Any) -> Stage:
         return Stage(self.function, *self.arguments, at=rounds)
 
     @functools.cached_property

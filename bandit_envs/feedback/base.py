@@ -9,7 +9,7 @@ from bandit_envs.core import Losses, PlayerView
 from bandit_envs.engine import Stage
 from bandit_envs.feedback.fields import LOSS, LOSSES, Field, check_fields
 
-MODELS: dict[str, type["FeedbackModel"]] = {}
+MODELS: dict[str, type[FeedbackModel]] = {}
 
 
 class FeedbackModel:
@@ -53,6 +53,6 @@ class FeedbackModel:
         return [field for field in cls.fields if field != LOSS]
 
     @classmethod
-    def covers(cls, other: type["FeedbackModel"]) -> bool:
+    def covers(cls, other: type[FeedbackModel]) -> bool:
         """Whether this shows all that `other` does. Every model shows the loss paid."""
         return set(other.revealed()) <= set(cls.fields) and other.shows_advice <= cls.shows_advice

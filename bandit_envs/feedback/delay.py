@@ -44,7 +44,7 @@ class Schedule(NamedTuple):
     starts: Ints  # for each round, where its arrivals start in `order`
 
     @classmethod
-    def of(cls, delay: int | tuple[int, ...], horizon: int) -> "Schedule":
+    def of(cls, delay: int | tuple[int, ...], horizon: int) -> Schedule:
         if not isinstance(delay, tuple):
             none = np.zeros(0, np.int64)
             return cls(min(delay, horizon), 1, none, none, none)

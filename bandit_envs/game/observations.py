@@ -47,7 +47,7 @@ class ObservationLayout(NamedTuple):
     slot_length: int
 
     @classmethod
-    def of(cls, rules: Rules) -> "ObservationLayout":
+    def of(cls, rules: Rules) -> ObservationLayout:
         start = rules.actions.width
         length = sum(field.length or rules.size for field in rules.model.fields)
         slots = 0 if rules.delay is None else schedule_of(rules).most_at_once

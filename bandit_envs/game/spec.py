@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import inspect
 from typing import Any
 
 import numpy as np
@@ -36,18 +35,18 @@ class GameSpec:
         return self.adversary.loss_ranges(self.rules)  # type: ignore[attr-defined, no-any-return]
 
     @property
-    def members(self) -> list["GameSpec"]:
+    def members(self) -> list[GameSpec]:
         """The same game against each adversary that an episode may meet."""
         return self._members if isinstance(self.adversary, Mixed) else [self]
 
     @functools.cached_property
-    def _members(self) -> list["GameSpec"]:
+    def _members(self) -> list[GameSpec]:
         return [
             dataclasses.replace(self, adversary=one, family=family_of(one, self.rules), solved={})
             for one in self.adversary.members
         ]
 
-    def member_for(self, keys: Keys) -> "GameSpec":
+    def member_for(self, keys: Keys) -> GameSpec:
         """The game of runs that all meet one adversary."""
         if not isinstance(self.adversary, Mixed):
             return self
@@ -99,7 +98,7 @@ def with_adversary(spec: GameSpec, adversary: Any) -> GameSpec:
 
 def make_spec(game: GameType, **keywords: Any) -> GameSpec:
     model_type = MODELS[checks.one_of("name of a feedback model", game.feedback, MODELS)]
-    model_options = inspect.signature(model_type).parameters
+    model_options = checks.signature_of(model_type).parameters
     for name in keywords:
         checks.one_of(f"keyword of {game.id}", name, [*game.defaults, *model_options])
     given = {name: value for name, value in keywords.items() if value is not None}

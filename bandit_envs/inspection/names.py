@@ -20,7 +20,7 @@ class Names(NamedTuple):
     appended_to: frozenset[str] = frozenset()
     imported: frozenset[str] = frozenset()
 
-    def __or__(self, other: "Names") -> "Names":
+    def __or__(self, other: Names) -> Names:
         return Names(*(mine | theirs for mine, theirs in zip(self, other, strict=True)))
 
     @property

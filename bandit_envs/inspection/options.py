@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from bandit_envs import checks
 from bandit_envs.inspection.fingerprint import fingerprint
 from bandit_envs.text import inert, safe_repr
 
@@ -46,7 +47,7 @@ def constructor_defaults(kind: type) -> dict[str, Any]:
     """Each named argument of a constructor, with its default or `inspect.Parameter.empty`."""
     defaults: dict[str, Any] = {}
     for base in kind.__mro__[:-1]:  # follow **keywords up to the parent's constructor
-        _, *parameters = inspect.signature(base.__init__).parameters.values()  # type: ignore[misc]
+        _, *parameters = checks.signature_of(base.__init__).parameters.values()  # type: ignore[misc]
         for one in parameters:
             if one.kind not in VARIADIC:
                 defaults.setdefault(one.name, one.default)

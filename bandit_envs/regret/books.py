@@ -25,7 +25,7 @@ class Floor(NamedTuple):
     total: Floats  # (runs,): and in all the rounds so far
 
     @classmethod
-    def empty(cls, runs: int) -> "Floor":
+    def empty(cls, runs: int) -> Floor:
         return cls(zeros(runs), zeros(runs))
 
 

@@ -51,7 +51,7 @@ class RunningTotal(NamedTuple):
     passed: Ints  # one number: how many checkpoints
 
     @classmethod
-    def empty(cls, runs: int, marks: Ints) -> "RunningTotal":
+    def empty(cls, runs: int, marks: Ints) -> RunningTotal:
         return cls(zeros(runs), zeros(len(marks), runs), zeros(1, dtype=np.int64))
 
     def stage(self, marks: Ints) -> Stage:

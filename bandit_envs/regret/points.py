@@ -97,7 +97,7 @@ class Minimum(NamedTuple):
     scratch: Floats
 
     @classmethod
-    def empty(cls, dim: int, runs: int) -> "Minimum":
+    def empty(cls, dim: int, runs: int) -> Minimum:
         return cls(zeros(dim, runs), zeros(runs), zeros(dim, runs), zeros(SCRATCH_ROWS, runs))
 
 

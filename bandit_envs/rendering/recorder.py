@@ -49,7 +49,7 @@ class Recorder:
             *self.ledger.stages,
         ]
 
-    def moment(self, rounds: int, run: int) -> "Moment":
+    def moment(self, rounds: int, run: int) -> Moment:
         kept = np.arange(max(0, rounds - WINDOW), rounds) % WINDOW
         game = self.ledger.game
         (comparator,) = self.ledger.comparators(rounds, [run])

@@ -29,7 +29,7 @@ class Side(NamedTuple):
     scratch: Floats  # (actions, runs)
 
     @classmethod
-    def of(cls, losses: Floats, now: Strategy, n_checkpoints: int) -> "Side":
+    def of(cls, losses: Floats, now: Strategy, n_checkpoints: int) -> Side:
         size, runs = now.p.shape
         sums = zeros(size, runs), zeros(runs), zeros(n_checkpoints, runs), zeros(size, runs)
         return cls(losses - losses.min(), now, *sums)
@@ -45,7 +45,7 @@ class Tally(NamedTuple):
     scratch: Floats  # (2, runs)
 
     @classmethod
-    def of(cls, game: MatrixGame, x: Strategy, y: Strategy, rounds: Ints) -> "Tally":
+    def of(cls, game: MatrixGame, x: Strategy, y: Strategy, rounds: Ints) -> Tally:
         runs = x.p.shape[1]
         return cls(
             joint=zeros(*game.shape, runs),

@@ -26,7 +26,7 @@ from bandit_envs.translation.values import Value
 
 MOST_PASSES = 50
 NO_TYPES = None, "jit cannot work out the types in this code."
-IN_MEMORY: dict[Any, "Translation"] = {}
+IN_MEMORY: dict[Any, Translation] = {}
 
 Step = Callable[[Any, int, int, Any], None]  # step(root, t, the run's column, shared arrays)
 Reason = tuple[Place | None, str]

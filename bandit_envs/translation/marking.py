@@ -6,19 +6,17 @@ import pickle
 import sys
 from contextlib import suppress
 from types import CodeType, FrameType, FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from bandit_envs.engine.compiler import JIT
 from bandit_envs.inspection.origins import package_of
 from bandit_envs.translation.errors import JitError, Refusal
 from bandit_envs.translation.source import MARK, digest_of, tree_of
 
-Code = TypeVar("Code")
-
 MIXINS: dict[type, Any] = {}  # for a base class, the class that makes its subclasses play compiled
 
 
-def jit(code: Code) -> Code:
+def jit[Code](code: Code) -> Code:
     """Compile an `Agent` subclass, an adversary function or an adversary class.
 
     The code stays plain Python and NumPy. Anything that would not mean the same when compiled

@@ -42,7 +42,7 @@ class Compiler:
         self.ignored = ignored
         self.outline: Outline | None = None
 
-    def compile(self, root: Any) -> "CompiledRun":
+    def compile(self, root: Any) -> CompiledRun:
         if self.outline is None or not self.outline.fits(root):
             description = Description(root, self.packages, self.ignored)
             outline = Outline(description)

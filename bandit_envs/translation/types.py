@@ -176,7 +176,7 @@ class Layout:
     used: set[str] = dataclasses.field(default_factory=set)  # only these are laid out
     stored: set[str] = dataclasses.field(default_factory=set)  # these, compiled code changes
     certain: set[str] = dataclasses.field(default_factory=set)  # these are never unset
-    merged_into: "Layout | None" = None
+    merged_into: Layout | None = None
 
 
 class Node(Type):
@@ -275,7 +275,7 @@ def join(a: Type, b: Type) -> Type:
         case Symbol(), Symbol():
             return Symbol(a.values | b.values)
         case Tuple(), Tuple() if (len(a.items), a.kind, a.names) == (len(b.items), b.kind, b.names):
-            return Tuple(tuple(map(join, a.items, b.items)), a.kind, a.names)
+            return Tuple(tuple(map(join, a.items, b.items, strict=True)), a.kind, a.names)
         case Node(), Node() if a.layout.kind is b.layout.kind:
             return merge(a, b)
         case Closure(), Closure() if a.tree is b.tree:

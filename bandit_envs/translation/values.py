@@ -24,7 +24,7 @@ class Formula(NamedTuple):
     """How one element of an array follows from the `leaves`, which fill the template's blanks."""
 
     template: str
-    leaves: tuple["Value", ...]
+    leaves: tuple[Value, ...]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Value:
 
     code: str
     type: Type
-    parts: tuple["Value", ...] | None = None
+    parts: tuple[Value, ...] | None = None
     formula: Formula | None = None
 
     @property

@@ -229,3 +229,19 @@ def test_a_file_of_format_1_opens_whole():
     assert results.runs["FixedShare"].bound.switches == 3
     assert (results.game["labels"], results.failures["broken"].round) == (["é", "b"], 0)
     assert results.plot().get_title().startswith("ExpertAdvice-v0")
+
+
+def test_annotations_may_name_what_only_a_type_checker_imports(module):
+    mine = module("""
+        class Typed(Agent):
+            def __init__(self, arm: Arm = 0) -> None:
+                self.arm = arm
+
+            def choose(self) -> Arm:
+                return self.arm
+
+        def deal(t: Round, rng: Generator, gap: Gap = 1.0) -> Losses:
+            return [0, gap]
+        """)
+    env = gym.make(BANDIT, n_arms=2, horizon=5, adversary=mine.deal)
+    assert compare([mine.Typed(1)], env, seeds=2).regret["Typed(arm=1)"].tolist() == [5, 5]

@@ -8,7 +8,6 @@ import typer
 from bandit_arena.cli import main
 from bandit_arena.cli.commands import app
 
-
 COMMANDS = list(typer.main.get_command(app).commands)
 
 

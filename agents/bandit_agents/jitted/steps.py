@@ -50,7 +50,7 @@ class Shared(NamedTuple):
     @classmethod
     def of(
         cls, rules: Rules, needs: type[FeedbackModel], view: PlayerView, rows: int = 0
-    ) -> "Shared":
+    ) -> Shared:
         fields = {}
         start = 0
         for number, field in enumerate(rules.model.revealed()):

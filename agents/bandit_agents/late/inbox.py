@@ -33,7 +33,7 @@ class Inbox(NamedTuple):
     round: Ints  # one number: the round that is in the view
 
     @classmethod
-    def of(cls, schedule: Schedule, view: PlayerView, round: Ints | None = None) -> "Inbox":
+    def of(cls, schedule: Schedule, view: PlayerView, round: Ints | None = None) -> Inbox:
         def ring(part: np.ndarray) -> np.ndarray:
             return zeros(schedule.longest + 1, *part.shape, dtype=part.dtype.type)
 

@@ -16,7 +16,7 @@ class Iterate(NamedTuple):
     scratch: Floats
 
     @classmethod
-    def at_centre(cls, domain: Domain, view: PlayerView) -> "Iterate":
+    def at_centre(cls, domain: Domain, view: PlayerView) -> Iterate:
         dim = domain.dim
         runs = len(view.loss)
         v = filled(domain.centre[:, None], dim, runs)

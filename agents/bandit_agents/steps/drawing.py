@@ -23,7 +23,7 @@ class Distribution(NamedTuple):
     @classmethod
     def uniform(
         cls, view: PlayerView, size: int | None = None, runs: int | None = None
-    ) -> "Distribution":
+    ) -> Distribution:
         n_arms = size or len(view.probabilities)
         runs = runs or view.runs
         return cls(filled(1, n_arms, runs), filled(n_arms, runs), zeros(3, runs))

@@ -25,9 +25,7 @@ class Polynomial(NamedTuple):
     awake: Floats  # (rounds, experts), or with no rows if nobody sleeps
 
     @classmethod
-    def fresh(
-        cls, experts: int, runs: int, largest: float = 0.0, awake: Any = None
-    ) -> "Polynomial":
+    def fresh(cls, experts: int, runs: int, largest: float = 0.0, awake: Any = None) -> Polynomial:
         p = Distribution(filled(1 / experts, experts, runs), filled(1, runs), zeros(3, runs))
         regrets, squares, r = (zeros(experts, runs) for _ in range(3))
         mask = np.zeros((0, experts)) if awake is None else np.ascontiguousarray(awake, float)

@@ -15,7 +15,7 @@ class Scores(NamedTuple):
     least: Floats  # (runs,)
 
     @classmethod
-    def empty(cls, view: PlayerView) -> "Scores":
+    def empty(cls, view: PlayerView) -> Scores:
         return cls(zeros(*view.probabilities.shape), zeros(view.runs))
 
 
@@ -50,7 +50,7 @@ class Averages(NamedTuple):
     sums: Floats
 
     @classmethod
-    def empty(cls, view: PlayerView) -> "Averages":
+    def empty(cls, view: PlayerView) -> Averages:
         return cls(zeros(*view.probabilities.shape), zeros(*view.probabilities.shape))
 
 

@@ -34,7 +34,7 @@ class Weights(NamedTuple):
         mixed: bool = False,
         size: int | None = None,
         runs: int | None = None,
-    ) -> "Weights":
+    ) -> Weights:
         """By default there is a weight for each arm and run of the view."""
         unmixed = Distribution.uniform(view, size, runs)
         p = Distribution.uniform(view, size, runs) if mixed else unmixed

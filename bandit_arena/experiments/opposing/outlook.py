@@ -48,7 +48,7 @@ class Outlook(NamedTuple):
     horizon: int
 
     @classmethod
-    def of(cls, rules: Rules, runs: int) -> "Outlook":
+    def of(cls, rules: Rules, runs: int) -> Outlook:
         observations = zeros(runs, *observation_space(rules).shape)
         if not rules.convex:
             observations[:, 3 * rules.size : 4 * rules.size] = 0.5

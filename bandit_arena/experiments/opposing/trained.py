@@ -54,7 +54,7 @@ class TrainedAdversary(Adversary):
         self.loss_bounds = loss_bounds
         self.snapshot = Snapshot([trained], trained.unchanging())
 
-    def __deepcopy__(self, memo: Any) -> "TrainedAdversary":
+    def __deepcopy__(self, memo: Any) -> TrainedAdversary:
         return self  # nothing changes it, and Gymnasium copies an env's keywords often
 
     @property

@@ -145,7 +145,7 @@ class SelfPlay(Shown):
             parts.append(pd.DataFrame(part))
         return pd.concat(parts, ignore_index=True)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the gap against the round, and return its axes.
 
         With no `ax`, the figure also has the path on the simplex of each player of three actions.
@@ -154,7 +154,7 @@ class SelfPlay(Shown):
 
         return figure.plot_all(self) if ax is None else figure.plot_gap(self, ax)
 
-    def plot_path(self, seat: str = "row", ax: "Axes | None" = None) -> "Axes":
+    def plot_path(self, seat: str = "row", ax: Axes | None = None) -> Axes:
         """Draw the first seed's strategies on the simplex, for a player of three actions."""
         from bandit_arena.experiments.repeated import figure
 

@@ -145,7 +145,7 @@ class Side:
         self.choose = [*map(self.owned, self.seat.choose), *reading]
         self.path = Path.of(self.strategy, player.scored.rounds)
 
-    def dealing(self, feedback: str, other: "Side") -> Stage:
+    def dealing(self, feedback: str, other: Side) -> Stage:
         return dealing(feedback, self.losses, self.game, other.game.view.action, other.strategy)
 
     def finishing_round(self) -> list[Stage]:

@@ -72,7 +72,7 @@ class Path(NamedTuple):
     now: Strategy
 
     @classmethod
-    def of(cls, now: Strategy, horizon: int) -> "Path":
+    def of(cls, now: Strategy, horizon: int) -> Path:
         size = len(now.p)
         stride = -(-horizon // PATH_POINTS)
         points = -(-horizon // stride) if size <= MAX_FOLLOWED_ACTIONS else 0

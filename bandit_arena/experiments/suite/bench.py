@@ -130,7 +130,7 @@ class Bench(Shown):
             tables.append(paper.games_table(f"{self.title}: {id}", ["game"], rows))
         return "\n".join(tables)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """A heat map of mean regret, agents by games, with the agents in their standings' order."""
         from bandit_arena.output.figures.suite import plot_suite
 

@@ -74,7 +74,7 @@ class Grid(Shown):
         x: str | None = None,
         y: str | None = None,
         agent: str | None = None,
-    ) -> "Axes":
+    ) -> Axes:
         """Draw a heat map of mean regret for each agent, on one scale. Return the first axes.
 
         Each cell shows the best value of any further hyper-parameter, and the worst of any
@@ -136,7 +136,7 @@ class Grid(Shown):
 
         exports = {"summary": self.summary(), "best": self.best()}
         sections = {
-            ", ".join(map("{} = {}".format, self.over, values)): results
+            ", ".join(map("{} = {}".format, self.over, values, strict=True)): results
             for values, results in self._spelt().items()
         }
         report = Report(self.title, sections, exports, self.to_latex(), figures=())

@@ -84,7 +84,7 @@ class Sweep(Shown):
 
     def plot(
         self,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         *,
         logx: bool = True,
         logy: bool = True,
@@ -92,7 +92,7 @@ class Sweep(Shown):
         colours: Mapping[str, Any] | Sequence[Any] | None = None,
         legend: bool = True,
         bounds: bool = True,
-    ) -> "Axes":
+    ) -> Axes:
         """Draw final regret against the parameter. The options are those of `Results.plot`.
 
         On log-log axes, the legend gives the slope of each curve that only rises or only falls.

@@ -98,5 +98,5 @@ def notes_of(table: pd.DataFrame) -> list[str]:
     return list(dict.fromkeys(f"{shown(owner)}: {shown(note)}" for owner, note in noted if note))
 
 
-def is_silent(column: "pd.Series[Any]") -> bool:
+def is_silent(column: pd.Series[Any]) -> bool:
     return column.name in SILENT and bool((column.dropna() == SILENT[column.name]).all())

@@ -31,7 +31,7 @@ class Piece:
     trace: Floats  # see `Recording.trace`
     drawn_from: list[list[str]]  # for each run that was followed, where its generators started
 
-    def repeated(self, seeds: list[int]) -> "Piece":
+    def repeated(self, seeds: list[int]) -> Piece:
         """A piece of one run, as the run of each of `seeds`."""
         names = "curves", "total_loss", "projected", "gap"
         runs: Any = {name: np.repeat(getattr(self, name), len(seeds), axis=0) for name in names}
@@ -60,7 +60,7 @@ class Recording:
         self.digits = 0  # a checksum of the first run's probabilities, where a player keeps one
 
     @classmethod
-    def attached(cls, seeds: list[int], episode: Episode, ledger: Ledger) -> "Recording":
+    def attached(cls, seeds: list[int], episode: Episode, ledger: Ledger) -> Recording:
         recording = cls(seeds, ledger)
         episode.attach(recording.stages)
         if "n_projected" in episode.counts:

@@ -56,7 +56,7 @@ class Attribute:
 
 
 def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
-    parameters = inspect.signature(function).parameters.values()
+    parameters = checks.signature_of(function).parameters.values()
     return [one for one in parameters if one.kind not in VARIADIC]
 
 

@@ -85,7 +85,7 @@ class Custom(Adversary):
 
     def set_options(self, changes: dict[str, Any]) -> None:
         """Set them, and work out the two calls."""
-        parameters = inspect.signature(self.deal).parameters.values()
+        parameters = checks.signature_of(self.deal).parameters.values()
         of_call = [one.name for one in parameters if one.name not in ("rules", "rng")][1:]
         of_object = {
             name: value
@@ -144,7 +144,7 @@ class Custom(Adversary):
     def options(self) -> dict[str, Any]:
         return self.object_options() | self.call_defaults() | self.keywords
 
-    def with_options(self, **changes: Any) -> "Custom":
+    def with_options(self, **changes: Any) -> Custom:
         for name in changes:
             checks.one_of(f"option of {self.name}", name, self.options())
             of_object = name not in self.call_defaults() | self.keywords

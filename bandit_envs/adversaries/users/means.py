@@ -28,7 +28,7 @@ class Surplus(NamedTuple):
     convex: int
 
     @classmethod
-    def empty(cls, rules: Rules, runs: int) -> "Surplus":
+    def empty(cls, rules: Rules, runs: int) -> Surplus:
         shape = 2, 1 if rules.convex else rules.size, runs
         delta = FALSE_ALARM / (shape[0] * shape[1] * rules.known("horizon"))  # a union bound
         low, high = rules.allowed_losses

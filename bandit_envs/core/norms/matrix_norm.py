@@ -53,7 +53,7 @@ class MatrixNorm(NamedTuple):
     spare: Floats  # (dim, dim) on the ball, and otherwise unused
 
     @classmethod
-    def fresh(cls, domain: Domain, root: float, runs: int) -> "MatrixNorm":
+    def fresh(cls, domain: Domain, root: float, runs: int) -> MatrixNorm:
         """A starts as root^2 I."""
         dim = domain.dim
         roots = zeros(runs, dim, dim)

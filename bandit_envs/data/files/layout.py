@@ -19,7 +19,7 @@ class Row(NamedTuple):
     cells: list[str]  # stripped, and with no empty ones at the end
 
     @classmethod
-    def of(cls, line: int, cells: Iterable[str]) -> "Row":
+    def of(cls, line: int, cells: Iterable[str]) -> Row:
         stripped = [cell.strip() for cell in cells]
         while stripped and not stripped[-1]:
             stripped.pop()

@@ -70,7 +70,7 @@ def rows_in(written: Any, computed: Any) -> Iterator[Row]:
         texts = list(map(text_of, cells))
         if any(cell.data_type == "f" for cell in cells):
             stored = next(row for number, row in results if number == line)
-            texts = list(map(result_of, texts, stored))
+            texts = list(map(result_of, texts, stored, strict=False))
         if any(texts):
             yield Row.of(line, texts)
 

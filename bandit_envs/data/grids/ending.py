@@ -45,7 +45,7 @@ def split_at_end(grid: Grid, request: Request) -> tuple[Grid, Grid | None]:
     return grid.take(slice(ends[0])), grid.take(slice(ends[0], None))
 
 
-def first_unnumbered(labels: "pd.Series[Any]") -> list[int]:
+def first_unnumbered(labels: pd.Series[Any]) -> list[int]:
     """Where labels such as "Week 3" give way to a last few that have no number."""
     numbered = labels.str.contains(r"\d").to_numpy(bool)
     count = int(numbered.sum())

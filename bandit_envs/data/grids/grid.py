@@ -34,7 +34,7 @@ class Grid:
         may_group: Whether 1.234 may be over a thousand, as between semicolons.
     """
 
-    columns: list["pd.Series[Any]"]
+    columns: list[pd.Series[Any]]
     header: list[tuple[str, ...]]
     width: int
     row_names: Any
@@ -64,7 +64,7 @@ class Grid:
         content = f"has {text[:60]!r}" if text else "is empty"
         return f"{self.row(ordinal)}, column {self.column(i)} {content}"
 
-    def take(self, rows: Any, *notes: str) -> "Grid":
+    def take(self, rows: Any, *notes: str) -> Grid:
         columns = [column.iloc[rows] for column in self.columns]
         return dataclasses.replace(self, columns=columns, aside=(*self.aside, *notes))
 
@@ -145,7 +145,7 @@ class Grid:
         return "."
 
     def refuse_text(
-        self, i: int, unread: "pd.Series[Any]", chosen: Sequence[int], request: Request
+        self, i: int, unread: pd.Series[Any], chosen: Sequence[int], request: Request
     ) -> None:
         words = unread[~unread.str.lower().isin([*NO_VALUE, *request.code_words]).to_numpy(bool)]
         if words.empty:
@@ -201,7 +201,7 @@ def from_frame(frame: Any, reading: Reading) -> Grid:
     return Grid(columns=tidy, header=header, width=frame.shape[1], row_names=row_names)
 
 
-def as_cells(column: "pd.Series[Any]") -> "pd.Series[Any]":
+def as_cells(column: pd.Series[Any]) -> pd.Series[Any]:
     if is_typed(column) or column.dtype.kind == "M":
         return column
     return pd.Series(

@@ -29,7 +29,7 @@ DATES = "dates"
 ROUNDS = "the count of time"
 
 
-def first_cells(column: "pd.Series[Any]", count: int = 3) -> list[str]:
+def first_cells(column: pd.Series[Any], count: int = 3) -> list[str]:
     cells = map(str, column.iloc[: 10 * count])
     return [cell for cell in cells if cell.lower() not in NO_VALUE][:count]
 
@@ -79,13 +79,13 @@ def tells_time(grid: Grid, i: int) -> bool:
     return follows_dates and (not dates.is_unique or grid.columns[i].nunique() == 1)
 
 
-def are_labels(column: "pd.Series[Any]") -> bool:
+def are_labels(column: pd.Series[Any]) -> bool:
     if len(column) < 2 or not column.is_unique or column.str.contains(AMOUNT).all():
         return False
     return all(cell[:1].isalpha() or is_date(cell) for cell in column)
 
 
-def counting_role(column: "pd.Series[Any]", name: str) -> str | None:
+def counting_role(column: pd.Series[Any], name: str) -> str | None:
     for numbers in readings_of_dates(column):
         ordered = numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing
         if CLOCK_NAME.fullmatch(name):
@@ -96,7 +96,7 @@ def counting_role(column: "pd.Series[Any]", name: str) -> str | None:
     return None
 
 
-def clock_of(grid: Grid, dated: list[int]) -> "pd.Series[Any]":
+def clock_of(grid: Grid, dated: list[int]) -> pd.Series[Any]:
     """The first column of dates, with the time of day if that has a column of its own."""
     i = dated[0]
     column = grid.columns[i]
@@ -106,7 +106,7 @@ def clock_of(grid: Grid, dated: list[int]) -> "pd.Series[Any]":
 
 
 def in_time(
-    grid: Grid, i: int, clock: "pd.Series[Any]", reading: Reading, readings: Any = None
+    grid: Grid, i: int, clock: pd.Series[Any], reading: Reading, readings: Any = None
 ) -> tuple[Ints, Any]:
     """The order of the rows in time, and their dates in it. Rows move only if the user asked."""
     readings = readings_of_dates(clock) if readings is None else readings
@@ -133,7 +133,7 @@ def in_time(
     return order, readings[0].iloc[order]
 
 
-def countdown_in(column: "pd.Series[Any]", name: str) -> "pd.Series[Any] | None":
+def countdown_in(column: pd.Series[Any], name: str) -> pd.Series[Any] | None:
     """The numbers in a column that is not played, if they look like time and it runs backwards."""
     first = first_cells(column, 1)
     if not first or len(column) < 3:
@@ -168,7 +168,7 @@ def unreadable_date(grid: Grid, i: int) -> ValueError:
     )
 
 
-def usual_days(dates: "pd.Series[Any]") -> float | None:
+def usual_days(dates: pd.Series[Any]) -> float | None:
     if dates.dtype.kind != "M" and is_compact_date(dates.iloc[0]):
         dates = pd.to_datetime(
             dates.iloc[:100].map("{:.0f}".format), format="%Y%m%d", errors="coerce"

@@ -47,7 +47,7 @@ def refuse_repeats(grid: Grid, played: list[int], dated: list[int], request: Req
         )
 
 
-def is_rising(clock: "pd.Series[Any]") -> bool:
+def is_rising(clock: pd.Series[Any]) -> bool:
     """A quick proof that nothing repeats."""
     return bool((clock.array[1:] > clock.array[:-1]).all())
 

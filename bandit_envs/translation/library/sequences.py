@@ -5,7 +5,6 @@ import copy
 import heapq
 import math
 import statistics
-import sys
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,6 @@ from bandit_envs.translation.library.dialect import (
     zipped,
 )
 
-COMPENSATED = sys.version_info >= (3, 12)  # how `sum` adds Python's own floats
 AMBIGUOUS = "The truth value of an array that is not one number is ambiguous. Use .any() or .all()."
 
 
@@ -200,7 +198,7 @@ def backwards(items: Any) -> Any:
 def total(items: Any, start: Any = 0) -> Any:
     if isinstance(items, list | np.ndarray) and np.ndim(items) > 1:
         return start + np.sum(items, axis=0)
-    if COMPENSATED and is_python(items):
+    if is_python(items):  # `sum` compensates the rounding of Python's own floats
         return exact_total([start + 0.0] + items)  # noqa: RUF005
     for item in items:
         start = start + item

@@ -275,4 +275,4 @@ def contents_of(value: Any, node: Node) -> list[Any]:
 
 def is_unchanged(value: Any, node: Node, contents: list[Any]) -> bool:
     now = contents_of(value, node)
-    return len(now) == len(contents) and all(map(operator.is_, now, contents))
+    return len(now) == len(contents) and all(map(operator.is_, now, contents, strict=True))

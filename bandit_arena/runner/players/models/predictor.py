@@ -42,7 +42,7 @@ class Predictor:
     @classmethod
     def in_game(
         cls, trained: Trained, rules: Rules, keys: Keys, rows: int = MODEL_RUNS
-    ) -> "Predictor":
+    ) -> Predictor:
         """For the player's seat, in the runs whose seeds gave `keys`."""
         n_arms = 0 if rules.n_points else rules.size
         predictor = cls(trained, n_arms, stream(keys, Stream.AGENT), rows)

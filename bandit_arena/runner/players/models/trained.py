@@ -3,7 +3,6 @@
 import copy
 import dataclasses
 import functools
-import inspect
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -16,6 +15,7 @@ from bandit_arena.runner.guarding import isolated
 from bandit_arena.runner.players.models.function import is_module
 from bandit_arena.runner.players.models.loading import load_model, load_normaliser, reloaded
 from bandit_arena.runner.scored_game import ScoredGame
+from bandit_envs import checks
 from bandit_envs.isolation.snapshot import Snapshot
 from bandit_envs.regret.kinds import RegretKind
 from bandit_envs.wrappers.probabilities import MARK
@@ -63,7 +63,7 @@ class Trained:
     @classmethod
     def load(
         cls, path: str | Path, *, deterministic: bool = False, normalize: Any = None
-    ) -> "Trained":
+    ) -> Trained:
         """Load a model that SB3 saved. Its file holds pickles, so load only what you trust."""
         return cls(load_model(path), deterministic=deterministic, normalize=normalize)
 
@@ -75,7 +75,7 @@ class Trained:
     def is_function(self) -> bool:
         """Whether it is called. A module may have a `predict` of its own that is not SB3's."""
         predict = getattr(self.model, "predict", None)
-        parameters = inspect.signature(predict).parameters if callable(predict) else {}
+        parameters = checks.signature_of(predict).parameters if callable(predict) else {}
         return callable(self.model) and "episode_start" not in parameters
 
     @property
@@ -87,7 +87,7 @@ class Trained:
         """What runs can share. An SB3 model holds its envs and buffers, which are dear to copy."""
         return [self.normalize, self.model] if self.is_sb3 else [self.normalize]
 
-    def frozen(self) -> "Trained":
+    def frozen(self) -> Trained:
         """The same with a copy of the model, which further training leaves alone."""
         self.check_normaliser()
         model = self.model
@@ -101,7 +101,7 @@ class Trained:
     def no_mixture(self, kind: RegretKind) -> ValueError:
         return kind.lacking(f"a distribution, and {self} gives only actions")
 
-    def fitted(self, scored: ScoredGame) -> "Trained":
+    def fitted(self, scored: ScoredGame) -> Trained:
         """This entry with its wrapper settled, or an error if the model does not fit the game."""
         self.check_normaliser()
         wrapper, actions = self.fit_to(scored)
