@@ -5,7 +5,7 @@ import operator
 import os
 from collections.abc import Sequence
 from types import SimpleNamespace
-from typing import Any, ClassVar, NamedTuple, cast, dataclass_transform
+from typing import Any, ClassVar, NamedTuple, dataclass_transform
 
 import gymnasium
 import numpy as np
@@ -260,7 +260,7 @@ class CompiledAgent(Agent):
         p = zeros(len(p))
         with np.errstate(over="ignore"):
             p[available] = np.exp(-self.state.eta * behind)
-        return cast(Floats, p / p.sum())
+        return p / p.sum()
 
     def _best_among(self, available: np.ndarray) -> int:
         scores = operator.attrgetter(self.ranks_by)(self._state)[:, 0]

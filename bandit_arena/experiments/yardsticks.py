@@ -21,7 +21,7 @@ def standings(
     """A row for each agent, from its mean total loss over the seeds, and one for each rival."""
     rounds = spec.rules.known("horizon")
     inputs, outcomes = data.played(spec.rules)
-    rows = [(label, rounds, runs.total_loss.mean()) for label, runs in results.runs.items()]
+    rows = [(label, rounds, float(runs.total_loss.mean())) for label, runs in results.runs.items()]
     if spec.rules.n_chosen or spec.rules.n_experts:  # the results name the best set or expert
         return pd.DataFrame([(row[0], row[2]) for row in rows], columns=["player", "total loss"])
     lone = {}

@@ -93,9 +93,9 @@ def draw_arms(axes: Axes, moment: Moment) -> None:
 
 def draw_coordinates(axes: Axes, moment: Moment, domain: Domain) -> None:
     """The points played as a heat map, with the comparator's coordinates in the same colours."""
-    limits = (domain.low.min(), domain.high.max())
+    limits: tuple[float, float] = (domain.low.min(), domain.high.max())
     if domain.name == "simplex" and moment.rounds:
-        limits = (0, max(moment.rows.max(), moment.comparator.action.max()))
+        limits = (0.0, max(moment.rows.max(), moment.comparator.action.max()))
     draw_heat_map(axes, moment, limits, "coordinate of the point played")
     if moment.rounds:
         best = moment.comparator.action[: moment.rows.shape[1]]

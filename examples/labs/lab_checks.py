@@ -140,10 +140,10 @@ def rounds_of(agent, table):
 
 
 def check_draws(agent_class, feedback):
-    """One arm is far the best, so the distribution soon leans, and the draws must follow it."""
+    """Two arms take turns to lose and the third always does, so p is mixed but not uniform."""
     rules = Rules(n_arms=3, horizon=400, feedback=feedback)
-    table = np.random.default_rng(0).random((400, 3)) < [0.7, 0.7, 0.3]
-    first, second = (list(rounds_of(started(agent_class, rules), 1.0 * table)) for _ in range(2))
+    table = np.tile([[1.0, 0, 1], [0, 1, 1]], (200, 1))
+    first, second = (list(rounds_of(started(agent_class, rules), table)) for _ in range(2))
     arms = np.array([one["arm"] for one in first])
     p = np.array([one["p"] for one in first])
     if (p[np.arange(len(arms)), arms] == p.max(1)).all():

@@ -219,7 +219,7 @@ def test_the_other_commands_work(arena, tmp_path):
     assert arena("demo")[1].count("Uniform") == 3
     assert (tmp_path / "bandit-results" / "demo-1" / "demo.png").exists()
     assert "exponent" in arena("sweep", "--at", "100,200", "--seeds", 3, "--out", "s")[1]
-    assert "Growth of regret" in Page(tmp_path / "s" / "report.html").text
+    assert "Growth with horizon" in Page(tmp_path / "s" / "report.html").text
     assert (
         "by the worst game"
         in arena("bench", "-a", "BGD", "--seeds", 3, "--horizon", 50, "--out", "b")[1]

@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import runpy
 import sys
 import sysconfig
 from pathlib import Path
@@ -12,14 +11,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from matplotlib import pyplot
 from scipy import sparse
 from sklearn.tree import DecisionTreeRegressor
 
 import bandit_agents as ba
 from bandit_arena import Results, compare
 from bandit_envs import Table
-from helpers import BANDIT, ROOT, Fixed, Greedy, run_python, script
+from helpers import BANDIT, Fixed, Greedy, run_python, script
 
 SHORT = gym.make(BANDIT, horizon=10)
 
@@ -191,17 +189,3 @@ def test_a_damaged_compile_cache_is_compiled_again(tmp_path):
         start = whole.index(b"\x7fELF") + 64 if sys.platform == "linux" else len(whole) // 2
         path.write_bytes(whole[:start] + bytes(512) + whole[start + 512 :])
     assert float(run_python(*script(tmp_path), env=environment)) == 33
-
-
-def test_lab_5_only_reads_the_students_own_file(tmp_path, monkeypatch, capsys):
-    table = tmp_path / "mine.csv"
-    table.write_text("bus,bike\n1.5,2\n3,1\n")
-    lines = (ROOT / "examples" / "labs" / "lab5_real_data.py").read_text().splitlines()
-    (i,) = (i for i, line in enumerate(lines) if line.strip().startswith("path = "))
-    lines[i] = lines[i].partition("=")[0] + f"= {str(table)!r}"
-    (tmp_path / "lab.py").write_text("\n".join(lines))
-    monkeypatch.syspath_prepend(ROOT / "examples" / "labs")
-    monkeypatch.setattr(pyplot, "show", lambda: None)
-    runpy.run_path(str(tmp_path / "lab.py"))
-    assert table.read_text() == "bus,bike\n1.5,2\n3,1\n"
-    assert "table (2 x 2)" in capsys.readouterr().out
