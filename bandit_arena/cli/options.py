@@ -12,9 +12,10 @@ def option(help: str, *names: str, panel: str | None = None, **more: Any) -> Any
 
 def known_formats(text: str) -> str:
     """Refuse a mistyped one now, and not after the work."""
-    from bandit_arena.output.writing import checked_formats
+    if text:
+        from bandit_arena.output.writing import checked_formats
 
-    checked_formats(text)
+        checked_formats(text)
     return text
 
 

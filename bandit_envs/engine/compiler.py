@@ -7,8 +7,8 @@ import shutil
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FunctionType
 from typing import Any, cast
@@ -22,8 +22,10 @@ from bandit_envs.inspection.fingerprint import fingerprint
 
 JIT = not numba.config.DISABLE_JIT
 # Kernels neither allocate nor raise, so they need no reference counts and no checks on division.
-OPTIONS = {"_nrt": False, "error_model": "numpy"}
-RAISING = {"_nrt": True, "boundscheck": True}  # for code that may do both
+# A wrapper for calls from C would be a second copy of each function, and as slow to compile.
+OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+INLINED = OPTIONS | {"forceinline": True}  # callers with the same options share their callees
+RAISING = {"_nrt": True, "boundscheck": True, "no_cfunc_wrapper": True}  # code that may do both
 SOURCES = [Path(__file__).with_name(name).read_bytes() for name in ("compiler.py", "native.py")]
 CPU = llvmlite.binding.get_host_cpu_name(), llvmlite.binding.get_host_cpu_features().flatten()
 TOOLCHAIN = hashlib.sha256(repr((SOURCES, CPU, numba.__version__, sys.version)).encode()).digest()
@@ -33,7 +35,7 @@ COMPILING = threading.RLock()  # Numba's cache folder is a setting of the whole 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Let compiled code call `function`. Called from Python, it stays plain Python."""
-    return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))
+    return cast(Function, register_jitable(**INLINED)(function))
 
 
 @functools.cache
@@ -82,29 +84,41 @@ def cached(decorator: Callable[..., Any], function: Any, code: str, options: Any
     twin.__qualname__ = f"{function.__name__}_{digest}"  # symbols are shared across the process
 
     def compile_in(folder: Path) -> Any:
-        with COMPILING:
-            usual = numba.config.CACHE_DIR
-            numba.config.CACHE_DIR = str(folder)
-            try:
-                return decorator(cache=True, **options)(twin)
-            finally:
-                numba.config.CACHE_DIR = usual
+        with configured(CACHE_DIR=str(folder)):
+            return decorator(cache=True, **options)(twin)
 
-    with suppress(OSError):
-        if os.access(home, os.W_OK) and (home / CHECKSUM).read_bytes() == checksum_of(home):
-            return compile_in(home)
+    with COMPILING:  # a second thread that wants the same code waits, and then finds it on disk
+        with suppress(OSError):
+            if os.access(home, os.W_OK) and (home / CHECKSUM).read_bytes() == checksum_of(home):
+                return compile_in(home)
+        try:
+            return published(compile_in, home)
+        except OSError:  # nothing can be written
+            return decorator(**options)(twin)
+
+
+def published(compile_in: Callable[[Path], Any], home: Path) -> Any:
+    """Compile into a draft, which then takes the place of `home`."""
+    shutil.rmtree(home, ignore_errors=True)
+    home.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=home.parent, ignore_cleanup_errors=True) as name:
+        draft = Path(name, "draft")
+        compiled = compile_in(draft)
+        (draft / CHECKSUM).write_bytes(checksum_of(draft))
+        with suppress(OSError):  # another process was quicker
+            draft.rename(home)
+        return compiled
+
+
+@contextmanager
+def configured(**settings: Any) -> Iterator[None]:
+    """Change some of Numba's settings for the length of the block."""
+    usual = {name: getattr(numba.config, name) for name in settings}
+    vars(numba.config).update(settings)
     try:
-        shutil.rmtree(home, ignore_errors=True)
-        home.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=home.parent, ignore_cleanup_errors=True) as name:
-            draft = Path(name, "draft")
-            compiled = compile_in(draft)
-            (draft / CHECKSUM).write_bytes(checksum_of(draft))
-            with suppress(OSError):  # another process was quicker
-                draft.rename(home)
-            return compiled
-    except OSError:  # nothing can be written
-        return decorator(**options)(twin)
+        yield
+    finally:
+        vars(numba.config).update(usual)
 
 
 def checksum_of(folder: Path) -> bytes:

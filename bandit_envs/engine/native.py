@@ -1,4 +1,4 @@
-"""Gives every kernel the same C signature, so that one compiled loop can call them all.
+"""Gives every kernel the same signature, so that one compiled loop can call them all.
 
 A kernel's arguments are flattened once into 64-bit words. Its entry point, `entry(words, t)`,
 rebuilds them from those words, which costs nothing next to a call from Python.
@@ -16,12 +16,17 @@ from numba import types
 from numba.extending import intrinsic
 
 from bandit_envs.arrays import Ints
-from bandit_envs.engine.compiler import RAISING, cached, with_globals
+from bandit_envs.engine.compiler import INLINED, RAISING, cached
 from bandit_envs.inspection.fingerprint import fingerprint
 
 WORD = ir.IntType(64)
 LOADED: list[Any] = []  # compiled code that is known only by its address, and must stay
 ENTRY = types.void(types.int64, types.int64)
+ENTRY_TEXT = """
+def entry(words, t):
+    given = arguments(words)
+    stage(t{})
+"""
 # A scalar's type, an array's (dtype, ndim, last axis is 1), or a tuple's (class, members).
 Layout = Any
 
@@ -108,19 +113,30 @@ def reader_of(layout: Layout) -> Any:
 
 
 def entry_for(function: Any, layout: Layout) -> Any:
-    """`function(t, *arguments)` as the function `entry(words, t)`."""
-    bound = with_globals(entry, stage=function, arguments=reader_of(layout))
-    bound.__name__ = function.__name__
-    return bound
+    """`function(t, *arguments)` as the function `entry(words, t)`.
+
+    The stage is pasted into it, so as to be compiled once and not twice. Numba pastes only a call
+    whose arguments are spelt out, which is why the entry is made from text.
+    """
+    spelt = "".join(f", given[{i}]" for i in range(len(layout[1])))
+    names = {
+        "__name__": __name__,
+        "stage": numba.njit(function, inline="always"),
+        "arguments": reader_of(layout),
+    }
+    exec(compile(ENTRY_TEXT.format(spelt), __file__, "exec"), names)
+    entry: Any = names["entry"]
+    here = entry_for.__code__.co_firstlineno  # Numba's cache reads the source of what it keeps
+    entry.__code__ = entry.__code__.replace(co_firstlineno=here)
+    return entry
 
 
 @functools.cache
-def entry_point(function: Callable[..., None], layout: Layout) -> Any:
-    """A kernel's entry, compiled as a C function."""
-    bound = entry_for(function, layout)
-    decorator = functools.partial(numba.cfunc, ENTRY)
+def entry_point(function: Callable[..., None], layout: Layout, raises: bool) -> int:
+    """The address of a kernel's entry."""
     try:
-        return cached(decorator, bound, fingerprint(function) + fingerprint(field_names(layout)))
+        entry = entry_for(function, layout)
+        return address_of(entry, layout, fingerprint(function), RAISING if raises else INLINED)
     except numba.NumbaError as error:
         error.add_note(
             f"Numba could not compile the stage {function.__name__}(t, ...). It and the functions "
@@ -129,17 +145,13 @@ def entry_point(function: Callable[..., None], layout: Layout) -> Any:
         raise
 
 
-def raising_entry_point(entry: Any, layout: Layout, code: str) -> int:
-    """The address of an entry, compiled in Numba's own convention. `code` digests all it runs."""
-    decorator = functools.partial(numba.njit, ENTRY, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def address_of(entry: Any, layout: Layout, code: str, options: Any = RAISING) -> int:
+    """Compile an entry, in Numba's own calling convention. `code` digests all that it runs."""
+    decorator = functools.partial(numba.njit, ENTRY, no_cpython_wrapper=True)
     key = code + fingerprint(field_names(layout))
-    (compiled,) = cached(decorator, entry, key, RAISING).overloads.values()
+    (compiled,) = cached(decorator, entry, key, options).overloads.values()
     LOADED.append(compiled)
     return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
-
-
-def entry(words: int, t: int) -> None:
-    stage(t, *arguments(words))  # type: ignore[name-defined]  # noqa: F821
 
 
 def field_names(layout: Layout) -> Any:
@@ -150,14 +162,6 @@ def field_names(layout: Layout) -> Any:
 
 
 def typed_call(typing_context: Any, entry: Any, words: Any, t: Any) -> Any:
-    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        pointer = ir.FunctionType(ir.VoidType(), [one.type for one in values[1:]]).as_pointer()
-        builder.call(builder.inttoptr(values[0], pointer), values[1:])
-
-    return types.void(types.int64, types.int64, types.int64), codegen
-
-
-def typed_raising_call(typing_context: Any, entry: Any, words: Any, t: Any) -> Any:
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> None:
         convention = context.call_conv
         pointer = convention.get_function_type(types.none, ENTRY.args).as_pointer()
@@ -178,9 +182,7 @@ def typed_load(typing_context: Any, address: Any) -> Any:
 
 load = intrinsic(typed_load)
 call = intrinsic(typed_call)
-raising_call = intrinsic(typed_raising_call)
 ADDRESS, WORDS, DUE, ROUND, CLOCK = range(5)  # the columns of `calls`
-NEVER_RAISES = -2
 HAS_RETURNED = -1
 NEVER = (2**63 - 1,)  # it ends each list of the rounds in which a stage is due
 
@@ -197,12 +199,9 @@ def run_rounds(calls: Ints, start: int, stop: int) -> None:
             now = load(calls[i, CLOCK]) if calls[i, CLOCK] else t
             if now < 0:
                 continue
-            if calls[i, ROUND] == NEVER_RAISES:
-                call(calls[i, ADDRESS], calls[i, WORDS], now)
-            else:
-                calls[i, ROUND] = t
-                raising_call(calls[i, ADDRESS], calls[i, WORDS], now)
-                calls[i, ROUND] = HAS_RETURNED
+            calls[i, ROUND] = t
+            call(calls[i, ADDRESS], calls[i, WORDS], now)
+            calls[i, ROUND] = HAS_RETURNED
 
 
 RUN_ROUNDS = (types.int64[:, ::1], types.int64, types.int64)

@@ -9,7 +9,6 @@ import numpy as np
 
 from bandit_envs.engine import native
 from bandit_envs.engine.compiler import JIT, OPTIONS, RAISING, compiled_for
-from bandit_envs.inspection.fingerprint import fingerprint
 
 Run = Callable[[int, int], None]
 
@@ -45,16 +44,15 @@ class Stage:
         words: list[int] = []
         layout = native.flatten(self.arguments, words, one_apart=not self.raises)
         self._words = np.array(words, np.int64)
-        round = native.HAS_RETURNED if self.raises else native.NEVER_RAISES
         clock = 0 if self.clock is None else self.clock.ctypes.data
         due = 0
         if self.at is not None:
             self._due = np.concatenate([self.at, native.NEVER], dtype=np.int64)
             due = self._due.ctypes.data
-        return self.entry_address(layout), self._words.ctypes.data, due, round, clock
+        return self.entry_address(layout), self._words.ctypes.data, due, native.HAS_RETURNED, clock
 
     def entry_address(self, layout: native.Layout) -> int:
-        return int(native.entry_point(self.function, layout).address)
+        return native.entry_point(self.function, layout, self.raises)
 
     def run(self, start: int, stop: int) -> None:
         """Run as plain Python, for a debugger."""
@@ -94,9 +92,6 @@ class Check(RaisingStage):
     def __reduce__(self) -> Any:
         return Check, (self.function, self.refuse, *self.arguments)
 
-    def entry_address(self, layout: native.Layout) -> int:
-        return check_entry(self.function, layout)
-
     def run(self, start: int, stop: int) -> None:
         try:
             super().run(start, stop)
@@ -105,11 +100,6 @@ class Check(RaisingStage):
 
     def explain(self, error: Exception, t: int) -> NoReturn:
         raise self.refuse(t, *self.arguments) from None
-
-
-@functools.cache
-def check_entry(test: Any, layout: native.Layout) -> int:
-    return native.raising_entry_point(native.entry_for(test, layout), layout, fingerprint(test))
 
 
 class Program:

@@ -73,30 +73,65 @@ def exponential(key: Any, counter: int) -> float:
 
 
 @kernel
-def normals(key: Any, counter: int) -> tuple[float, float]:
-    """Two independent standard normals (Box-Muller), from counters 2 counter and 2 counter + 1."""
-    radius = math.sqrt(2 * exponential(key, 2 * counter))
-    cosine, sine = circle(uniform(key, 2 * counter + 1))
+def box_muller(log_uniform: float, turn: float) -> tuple[float, float]:
+    """Two independent standard normals, from the log of one uniform number and another."""
+    radius = math.sqrt(2 * -log_uniform)
+    cosine, sine = circle(turn)
     return radius * cosine, radius * sine
 
 
 @kernel
-def try_gamma(shape: float, normal: float, slack: float) -> float:
-    """One try at a Gamma(shape) draw by Marsaglia and Tsang's method; negative if rejected."""
-    d = shape - 1 / 3
-    root = 1 + normal / math.sqrt(9 * d)
-    v = max(root * root * root, 1e-300)
-    return d * v if -slack < normal * normal / 2 + d * (1 - v + log(v)) else -1.0
+def normals(key: Any, counter: int) -> tuple[float, float]:
+    """Two standard normals, from the counters 2 counter and 2 counter + 1."""
+    return box_muller(-exponential(key, 2 * counter), uniform(key, 2 * counter + 1))
 
 
 @kernel
 def draw_normals(keys: Keys, t: int, out: Floats) -> None:
-    """Fill `out`, of shape (n, runs), with the standard normals of round t."""
+    """Fill `out`, of shape (n, runs), with the standard normals of round t.
+
+    They are those of `normals`, in three passes: a CPU overlaps the turns of a short loop.
+    """
     n, runs = out.shape
     first = t * ((n + 1) // 2)
+    for i in range(n - n % 2):
+        for run in range(runs):
+            out[i, run] = uniform(keys[run], 2 * first + i)
     for pair in range(n // 2):
         for run in range(runs):
-            out[2 * pair, run], out[2 * pair + 1, run] = normals(keys[run], first + pair)
+            out[2 * pair, run] = log(1 - out[2 * pair, run])
+    for pair in range(n // 2):
+        for run in range(runs):
+            x, y = box_muller(out[2 * pair, run], out[2 * pair + 1, run])
+            out[2 * pair, run] = x
+            out[2 * pair + 1, run] = y
     if n % 2:
         for run in range(runs):
             out[n - 1, run] = normals(keys[run], first + n // 2)[0]
+
+
+@kernel
+def propose_gamma(shape: float, normal: float) -> tuple[float, float]:
+    """(d, v) of Marsaglia and Tsang's method, which offers d v as a Gamma(shape) draw."""
+    d = shape - 1 / 3
+    root = 1 + normal / math.sqrt(9 * d)
+    return d, max(root * root * root, 1e-300)
+
+
+@kernel
+def try_gamma(shape: float, normal: float, slack: float) -> float:
+    """One try at a Gamma(shape) draw, given an exponential `slack`; negative if rejected."""
+    d, v = propose_gamma(shape, normal)
+    return d * v if -slack < normal * normal / 2 + d * (1 - v + log(v)) else -1.0
+
+
+@kernel
+def sure_gamma(shape: float, normal: float, chance: float) -> float:
+    """What `try_gamma` gives at the slack -ln(1 - chance), if no log is needed to tell; else -1.
+
+    For v > 1/8 it needs a slack of at most normal^4 / (54 d). The margin covers its rounding.
+    """
+    d, v = propose_gamma(shape, normal)
+    square = normal * normal
+    is_sure = (v > 1 / 8) & (54 * d * (chance - 1e-14 * d) > square * square)
+    return d * v if is_sure else -1.0

@@ -101,19 +101,34 @@ class Minimum(NamedTuple):
         return cls(zeros(dim, runs), zeros(runs), zeros(dim, runs), zeros(SCRATCH_ROWS, runs))
 
 
+def minimising(game: GameBatch, row: Losses, out: Minimum) -> list[Stage]:
+    """The stages that minimise the loss of `row`. A game compiles only the rule that it needs."""
+    family: Any = game.spec.family
+    domain = game.spec.rules.known("domain").geometry
+    find = go_downhill if family.shape == LINEAR else go_to_target
+    return [Stage(find, family, domain, row, out), Stage(evaluate_minimum, family, row, out)]
+
+
 @kernel
-def minimise(family: LossFamily, domain: Geometry, row: Losses, out: Minimum) -> None:
+def go_downhill(t: int, family: LossFamily, domain: Geometry, row: Losses, out: Minimum) -> None:
     dim, runs = row.values.shape
-    if family.shape == LINEAR:
-        for i in range(dim):
-            for run in range(runs):
-                out.gradient[i, run] = family.scale * row.values[i, run]
-        linear_min(domain, out.gradient, out.point, out.scratch)
-    else:
-        for i in range(dim):
-            for run in range(runs):
-                out.point[i, run] = family.origin[i] + row.values[i, run]
-        project(domain, 0.0, out.point, out.scratch)
+    for i in range(dim):
+        for run in range(runs):
+            out.gradient[i, run] = family.scale * row.values[i, run]
+    linear_min(domain, out.gradient, out.point, out.scratch)
+
+
+@kernel
+def go_to_target(t: int, family: LossFamily, domain: Geometry, row: Losses, out: Minimum) -> None:
+    dim, runs = row.values.shape
+    for i in range(dim):
+        for run in range(runs):
+            out.point[i, run] = family.origin[i] + row.values[i, run]
+    project(domain, 0.0, out.point, out.scratch)
+
+
+@kernel
+def evaluate_minimum(t: int, family: LossFamily, row: Losses, out: Minimum) -> None:
     evaluate(family, row, out.point, out.value)
 
 
@@ -139,15 +154,10 @@ def summarise(t: int, row: Losses, summary: Summary) -> None:
 
 
 @kernel
-def minimise_sum(
-    t: int,
-    family: LossFamily,
-    domain: Geometry,
-    summary: Summary,
-    minimum: Minimum,
-    least: RunningTotal,
+def scale_minimum(
+    t: int, family: LossFamily, summary: Summary, minimum: Minimum, least: RunningTotal
 ) -> None:
-    minimise(family, domain, summary.mean, minimum)
+    """From the minimum of the mean row's loss to that of the sum."""
     curvature = family.scale if family.shape == QUADRATIC else 0.0
     for run in range(len(least.now)):
         constant = curvature * summary.spread[run] + summary.offsets[run]
@@ -159,24 +169,21 @@ class BestPoint(ClosedForm):
         dim, runs = row.values.shape
         summary = Summary(Losses.empty(dim, runs), zeros(runs), zeros(runs))
         self.minimum = Minimum.empty(dim, runs)
-        problem = game.spec.family, game.spec.rules.known("domain").geometry
-        settle = Stage(minimise_sum, *problem, summary, self.minimum, least)
-        super().__init__(least, [Stage(summarise, row, summary)], [settle])
+        settle = minimising(game, summary.mean, self.minimum)
+        settle.append(Stage(scale_minimum, game.spec.family, summary, self.minimum, least))
+        super().__init__(least, [Stage(summarise, row, summary)], settle)
 
     def actions(self) -> Any:
         return self.minimum.point.T.copy()
 
 
 def best_point_each_round(game: GameBatch, row: Losses, least: RunningTotal) -> ClosedForm:
-    problem = game.spec.family, game.spec.rules.known("domain").geometry
     minimum = Minimum.empty(*row.values.shape)
-    return ClosedForm(least, [Stage(add_minimum, *problem, row, minimum, least)], [])
+    tally = [*minimising(game, row, minimum), Stage(add_minimum, minimum, least)]
+    return ClosedForm(least, tally, [])
 
 
 @kernel
-def add_minimum(
-    t: int, family: LossFamily, domain: Geometry, row: Losses, minimum: Minimum, least: RunningTotal
-) -> None:
-    minimise(family, domain, row, minimum)
+def add_minimum(t: int, minimum: Minimum, least: RunningTotal) -> None:
     for run in range(len(least.now)):
         least.now[run] += minimum.value[run]

@@ -104,7 +104,7 @@ def entry_point(name: str, layout: native.Layout) -> int:
     try:
         with warnings.catch_warnings(action="ignore", category=numba.NumbaWarning):
             entry = with_globals(NAMESPACE[name], **NAMESPACE, arguments=native.reader_of(layout))
-            return native.raising_entry_point(entry, layout, name + our_code())
+            return native.address_of(entry, layout, name + our_code())
     except Exception as error:
         failure = JitError(
             "jit translated this code, but Numba did not accept the translation. That is a fault "

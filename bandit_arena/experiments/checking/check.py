@@ -319,9 +319,9 @@ def check_long_runs(agent: Agent, env: Any) -> str:
     for loss in (1.0, 0.0):
         # A short game's large rate, kept up for long, drifts as far as a million rounds would.
         # That is no fair game, so it only decides whether to play one.
-        hurried = dataclasses.replace(rules, n_arms=2, horizon=500)
+        hurried = dataclasses.replace(rules, n_arms=2, horizon=125)
         try:
-            endure(agent, hurried, 40 * SHORT, loss)
+            endure(agent, hurried, 20 * SHORT, loss)
         except Exception:
             endure(agent, dataclasses.replace(hurried, horizon=LONG), LONG, loss)
     return "no overflow or underflow"

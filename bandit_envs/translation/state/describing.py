@@ -186,6 +186,8 @@ class Description:
             self.notes.append(repr(list(kind)))
             return
         for name, member in list(vars(kind).items()):
+            if name == "__annotate_func__":  # Python makes it, and it has no source
+                continue
             if is_descriptor(member):
                 functions = [getattr(member, part, None) for part in ("fget", "fset")]
                 functions.append(unwrapped(member))
