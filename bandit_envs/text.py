@@ -11,6 +11,8 @@ def inert(text: str, keep: str = "") -> str:
     """`text` with an escape for each character that a terminal or a file would act on."""
     if text.isprintable():
         return text
+    if "\n" in keep and "\n" in text:  # so that the long lines of a page take the quick way
+        return "\n".join(inert(line, keep) for line in text.split("\n"))
     return "".join(ascii(one)[1:-1] if is_active(one) and one not in keep else one for one in text)
 
 

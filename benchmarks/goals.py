@@ -1,10 +1,13 @@
 """The main job and the step-by-step interfaces, beside their rivals."""
 
+import collections
 import importlib.util
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -13,66 +16,62 @@ from timing import BANDIT, CONVEX, EXPERTS, per_round, seconds, short
 from bandit_agents import BGD, EG, EXP3
 from bandit_envs import ArmStatistics, RegretWrapper, VectorArmStatistics, VectorRegretWrapper
 
-JOBS = [
+BASELINES = Path(__file__).with_name("baselines")
+AGENTS = {"exp3": (EXP3(), BANDIT), "eg": (EG(), EXPERTS), "bgd": (BGD(), CONVEX)}
+JOBS = [  # agent, size, horizon, seeds
     ("exp3", 10, 20_000, 256),
     ("eg", 100, 5000, 256),
     ("bgd", 10, 10_000, 256),
     ("exp3", 100, 5000, 256),
-    ("exp3", 10, 10**7, 1),
+    ("exp3", 10, 100_000, 20),
+    ("bgd", 10, 100_000, 20),
+    ("exp3", 10, 2 * 10**6, 1),
+    ("bgd", 10, 10**6, 1),
 ]
+TURNS = 3  # ours and each rival take turns, so that a slow minute hurts them alike
 
 
-def baseline_commands(folder, build):
+def baseline_commands(build):
+    """C is built for the CPU that Numba is set to."""
     commands = {}
-    if folder and (folder / "plain.c").exists() and shutil.which("cc"):
-        flags = ["-O3", "-march=native", "-o", f"{build}/plain", "-lm"]
-        subprocess.run(["cc", folder / "plain.c", *flags], check=True)
+    if shutil.which("cc"):
+        cpu = os.environ.get("NUMBA_CPU_NAME", "native")
+        flags = ["-O3", f"-march={cpu}", "-o", f"{build}/plain", "-lm"]
+        subprocess.run(["cc", BASELINES / "plain.c", *flags], check=True)
         commands["C"] = [f"{build}/plain"]
     for name, file in {"NumPy": "batched_numpy.py", "JAX": "scan_jax.py"}.items():
-        if folder and (folder / file).exists() and importlib.util.find_spec(name.lower()):
-            commands[name] = [sys.executable, folder / file]
+        if importlib.util.find_spec(name.lower()):
+            commands[name] = [sys.executable, BASELINES / file]
     return commands
 
 
-def kernels(folder):
-    yield (
-        "job",
-        "one worker, ns/round",
-        "C",
-        "NumPy",
-        "JAX",
-        "fastest baseline / ours",
-        "gain from two workers",
-    )
+def race(job, commands):
+    """The least nanoseconds a round of each rival, and of ours on one worker and on two."""
+    name, size, horizon, seeds = job
+    agent, id = AGENTS[name]
+    game = {"dim": size} if id == CONVEX else {"n_arms": size, "adversary": "gap"}
+    times = collections.defaultdict(list)
+    for _ in range(TURNS):
+        for workers in (1, 2):
+            times[workers].append(per_round(agent, id, seeds, workers, horizon=horizon, **game))
+        for rival, command in commands.items():
+            if seeds > 100 or rival == "C":  # the others are made for many seeds
+                printed = subprocess.check_output([*command, *map(str, job)])
+                times[rival].append(float(printed.split()[0]))
+    return {runner: min(found) for runner, found in times.items()}
+
+
+def kernels():
+    rivals = "C", "NumPy", "JAX"
+    yield "job", "ours, ns/round", *rivals, "fastest rival / ours", "gain from two workers"
     with tempfile.TemporaryDirectory() as build:
-        commands = baseline_commands(folder, build)
-        for name, size, horizon, seeds in JOBS:
-            agent, id = {"exp3": (EXP3(), BANDIT), "eg": (EG(), EXPERTS), "bgd": (BGD(), CONVEX)}[
-                name
-            ]
-            game = {"dim": size} if id == CONVEX else {"n_arms": size, "adversary": "gap"}
-            one, two = (
-                per_round(agent, id, seeds, n, repeats=7, horizon=horizon, **game) for n in (1, 2)
-            )
-            job = [name, str(size), str(horizon), str(seeds)]
-            rivals = {
-                rival: min(
-                    float(subprocess.check_output([*command, *job]).split()[0]) for _ in range(3)
-                )
-                for rival, command in commands.items()
-                if seeds > 1 or rival == "C"
-            }
-            cells = [
-                short(rivals[rival]) if rival in rivals else "-" for rival in ("C", "NumPy", "JAX")
-            ]
-            ratio = f"{min(rivals.values()) / one:.2f}" if rivals else "-"
-            yield (
-                f"`{' '.join(job)}`",
-                short(one),
-                *cells,
-                ratio,
-                f"{one / two:.2f}" if seeds > 1 else "-",
-            )
+        commands = baseline_commands(build)
+        for job in JOBS:
+            times = race(job, commands)
+            cells = [short(times[one]) if one in times else "-" for one in (1, *rivals)]
+            fastest = min((times[one] for one in rivals if one in times), default=np.nan)
+            ratios = f"{fastest / times[1]:.2f}", f"{times[1] / times[2]:.2f}"
+            yield f"`{' '.join(map(str, job))}`", *cells, *ratios
 
 
 def stepping(env, steps=20_000):

@@ -82,7 +82,7 @@ def row(name, plain, fast):
     return name, short(plain), short(fast), short(plain / fast)
 
 
-def interfaces(folder):
+def interfaces():
     yield "work", "plain", "fast", "gain"
     fast = jit(PlainEXP3)
     job = {"horizon": 20_000, "adversary": "gap"}
@@ -91,7 +91,7 @@ def interfaces(folder):
     yield row("the same on two workers", plain, per_round(fast(), BANDIT, 256, workers=2, **job))
     yield row("the same as a `BatchAgent`", plain, per_round(ManyEXP3(), BANDIT, 256, **job))
     with tempfile.TemporaryDirectory() as build:
-        if command := baseline_commands(folder, build).get("C"):
+        if command := baseline_commands(build).get("C"):
             runs = (
                 subprocess.check_output([*command, "exp3", "10", "20000", "256"]) for _ in range(3)
             )

@@ -1,13 +1,11 @@
 """Time every feature through every interface, and print the figures as Markdown.
 
-    python benchmarks/run.py [--baselines FOLDER] [SECTION ...]
+    python benchmarks/run.py [SECTION ...]
 
-FOLDER may hold plain.c, batched_numpy.py and scan_jax.py: hand-written programs that take
-`JOB SIZE HORIZON RUNS` and print their nanoseconds per round first. They and river are optional.
+The rivals in baselines/ need a C compiler and JAX. Those that cannot run are left out, as is river.
 """
 
 import argparse
-from pathlib import Path
 
 import ads
 import features
@@ -16,6 +14,7 @@ import own_code
 import real_data
 import seats
 import startup
+import waits
 import worst_cases
 
 SECTIONS = {
@@ -24,6 +23,9 @@ SECTIONS = {
     "own-agents": own_code.agents,
     "own-code": own_code.interfaces,
     "startup": startup.startup,
+    "waits": waits.waits,
+    "long-waits": waits.long_waits,
+    "growth": waits.growth,
     "memory": startup.memory,
     "variety": features.variety,
     "scaling": features.scaling,
@@ -43,11 +45,9 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
-    parser.add_argument("--baselines", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
     for name in arguments.sections or SECTIONS:
-        given = [arguments.baselines] if name in ("kernels", "own-code") else []
-        rows = SECTIONS[name](*given)
+        rows = SECTIONS[name]()
         header = next(rows)
         print(f"\n### {name}\n\n| {' | '.join(header)} |\n|{' --- |' * len(header)}")
         for row in rows:

@@ -142,7 +142,8 @@ class Program:
     def compiled_piece(self, stages: list[Any]) -> Run:
         calls = np.array([stage.native_call for stage in stages], np.int64)
         raises = any(stage.raises for stage in stages)
-        loop = functools.partial(compiled_loop(self.threaded, raises), calls)
+        loop: Any = functools.partial(compiled_loop(self.threaded, raises), calls)
+        loop.stages = stages  # `calls` points into their memory, which must outlive the program
 
         def explained(start: int, stop: int) -> None:
             try:

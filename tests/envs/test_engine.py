@@ -43,6 +43,36 @@ def test_normals_are_normal_and_uncorrelated_across_seeds_and_slots():
     assert np.abs(correlations - np.eye(8)).max() < 4.5 / math.sqrt(20_000)
 
 
+def test_a_gamma_that_is_sure_without_a_log_is_one_that_the_full_test_accepts():
+    sure, full = map(standalone, (randomness.sure_gamma, randomness.try_gamma))
+    shapes = 10 ** RNG.uniform(0, 9, 20_000)
+    normals = RNG.normal(size=20_000) * 10 ** RNG.uniform(-3, 0.5, 20_000)
+    edges = normals**4 / (54 * (shapes - 1 / 3))
+    chances = np.minimum(edges * 10 ** RNG.uniform(-1, 1, 20_000), 0.999)
+    cases = [case for case in zip(shapes, normals, chances, strict=True) if sure(*case) > 0]
+    assert len(cases) > 1000
+    for shape, normal, chance in cases:
+        assert full(shape, normal, -math.log1p(-chance)) == sure(shape, normal, chance)
+
+
+@pytest.mark.slow
+def test_threads_that_start_together_compile_a_stage_once(tmp_path):
+    code = """if True:
+        import concurrent.futures, numpy as np
+        from bandit_envs.engine import Program, Stage, compiler
+        from bandit_envs.regret.arms import Totals, add_losses
+        from bandit_envs.core import Losses
+        drafts, publish = [], compiler.published
+        compiler.published = lambda work, home: drafts.append(home) or publish(work, home)
+        def play(_):
+            Program([Stage(add_losses, Losses.empty(2, 2), Totals(np.zeros((2, 2))))]).run(0, 1)
+        list(concurrent.futures.ThreadPoolExecutor(4).map(play, range(4)))
+        print(len(drafts), len(set(drafts)))
+    """
+    printed = run_python("-c", code, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)})
+    assert printed.split() == ["2", "2"]  # the stage and the loop
+
+
 @pytest.mark.slow
 def test_the_cache_is_reused_but_never_after_an_edit_in_another_file(tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}

@@ -8,7 +8,7 @@ import numpy as np
 from bandit_envs.adversaries.functions import LossFunctions
 from bandit_envs.adversaries.recorded.base import Recorded
 from bandit_envs.arrays import Floats
-from bandit_envs.core import ABSOLUTE, HINGE, link, slope
+from bandit_envs.core import ABSOLUTE, HINGE, LOG, LOGISTIC, SQUARE, link, slope
 from bandit_envs.game.spec import GameSpec
 from bandit_envs.regret.hindsight import Best, Hindsight
 from bandit_envs.regret.solved import solver
@@ -62,7 +62,19 @@ class BestOnData(Hindsight):
             gradient = np.einsum("t,ti", slope(data.loss_shape, s, y), z)
             return data.scale * float(value), data.scale * gradient
 
-        return solver.minimise_smooth(total_loss, domain, rules.span)
+        def hessian(w: Floats) -> Floats:
+            weighted = z * np.sqrt(data.scale * bend(data.loss_shape, z @ w, y))[:, None]
+            return np.asarray(weighted.T @ weighted)
+
+        return solver.minimise_smooth(total_loss, domain, rules.span, hessian)
+
+
+def bend(shape: int, s: Floats, y: Floats) -> Any:
+    """The second derivative of a smooth `link` in s."""
+    first = np.abs(slope(shape, s, y))
+    if shape == LOGISTIC:
+        return first * (1 - first)
+    return first**2 if shape == LOG else np.full(len(s), 2.0 * (shape == SQUARE))
 
 
 class BestOnFunctions(Hindsight):

@@ -11,6 +11,7 @@ from scipy import optimize
 from bandit_envs.arrays import Floats
 from bandit_envs.core import Domain
 from bandit_envs.regret.hindsight import allowed_gap
+from bandit_envs.regret.solved.newton import descend_by_newton
 
 Objective = Callable[[Floats], tuple[float, Floats]]
 
@@ -18,6 +19,7 @@ Objective = Callable[[Floats], tuple[float, Floats]]
 # dimension on, and alone from another.
 FIRST_ORDER_FIRST = 50
 FIRST_ORDER_ONLY = 300
+NEWTON_UNTIL = 3000  # where the Hessian is known, Newton's method goes before either
 
 
 class Solution(NamedTuple):
@@ -38,9 +40,17 @@ def certify(objective: Objective, domain: Domain, point: Floats) -> Solution:
     return Solution(point, loss, max(0.0, float(gradient @ (point - domain.linear_min(gradient)))))
 
 
-def minimise_smooth(objective: Objective, domain: Domain, span: float) -> Solution:
+def minimise_smooth(
+    objective: Objective, domain: Domain, span: float, exact_hessian: Any = None
+) -> Solution:
     """Minimise `objective`, which returns (value, gradient). `span` is one round's loss range."""
     methods: list[Any] = []
+    if (
+        exact_hessian
+        and domain.name != "simplex"
+        and FIRST_ORDER_FIRST < domain.dim <= NEWTON_UNTIL
+    ):
+        methods.append(functools.partial(descend_by_newton, exact_hessian))
     if domain.dim > FIRST_ORDER_FIRST:
         methods.append(functools.partial(descend_with_momentum, steps=200))
     if domain.dim <= FIRST_ORDER_ONLY:
