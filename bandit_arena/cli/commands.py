@@ -31,11 +31,11 @@ def work(given: dict[str, Any]) -> dict[str, Any]:
 @app.command()
 def demo(out: o.Out = None, formats: o.Formats = "") -> None:
     """Play EG, EXP3 and BGD on their games: one table, one figure."""
-    from bandit_arena.cli.ahead import compiling_ahead
+    from bandit_arena.cli.demo.ahead import compiling_ahead
 
     with compiling_ahead():
         from bandit_arena.cli import output
-        from bandit_arena.cli.demo import run_demo
+        from bandit_arena.cli.demo.playing import run_demo
 
         with output.folder_for("demo", out) as folder:
             run_demo(folder, formats)

@@ -139,8 +139,8 @@ def entry_point(function: Callable[..., None], layout: Layout, raises: bool) -> 
         return address_of(entry, layout, fingerprint(function), RAISING if raises else INLINED)
     except numba.NumbaError as error:
         error.add_note(
-            f"Numba could not compile the stage {function.__name__}(t, ...). It and the functions "
-            "that it calls need @kernel, and none of them may make an array."
+            f"Numba could not compile the stage {function.__name__}(t, ...). The functions that "
+            "it calls need @kernel, and neither it nor they may make an array."
         )
         raise
 

@@ -13,7 +13,8 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from bandit_agents import EXP3, as_policy
-from bandit_arena import Trained, compare
+from bandit_arena import Trained
+from bandit_arena.output.statistics import mean_interval
 from bandit_envs import RegretWrapper, Table
 from bandit_envs.sb3 import BanditVecEnv
 from helpers import BANDIT, CONVEX, ROOT, error_of, regrets
@@ -84,11 +85,10 @@ def test_the_interval_for_a_dqn_covers_its_true_regret():
     model.exploration_rate = 0.3
     with torch.no_grad():
         model.q_net.q_net[-1].bias[0] = 100
-    covered = 0
-    for trial in range(1000):
-        seeds = range(10 * trial, 10 * trial + 10)
-        low, high = compare([model], env, seeds=seeds).summary().iloc[0][["low", "high"]]
-        covered += low <= 3.75 <= high
+    trials = regrets(model, env, 10_000).reshape(1000, 10)
+    assert regrets(model, env, range(70, 80)).tolist() == trials[7].tolist()  # as in a call apart
+    _, low, high = mean_interval(trials.T)
+    covered = ((low <= 3.75) & (high >= 3.75)).sum()
     assert 920 <= covered <= 980
 
 

@@ -86,8 +86,13 @@ def raise_flag(t, view):
         view.revealed[-1, run] = 1.0
 
 
-def not_a_kernel(t, view):
-    pass
+def not_a_kernel():
+    return 0.0
+
+
+@kernel
+def calls_python(t, view):
+    not_a_kernel()
 
 
 @pytest.mark.parametrize(
@@ -96,7 +101,7 @@ def not_a_kernel(t, view):
         (lambda view: None, "Mine.stages must return a list"),
         (lambda view: Stage(raise_flag, view), "Mine.stages must return a list"),
         (lambda view: [Stage(raise_flag, [1.0])], "not a list"),
-        (lambda view: [Stage(not_a_kernel, view)], "stage not_a_kernel.* need @kernel"),
+        (lambda view: [Stage(calls_python, view)], "stage calls_python.* need @kernel"),
     ],
 )
 def test_slips_in_stages_are_named(stages, message):

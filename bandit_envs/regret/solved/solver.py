@@ -45,11 +45,8 @@ def minimise_smooth(
 ) -> Solution:
     """Minimise `objective`, which returns (value, gradient). `span` is one round's loss range."""
     methods: list[Any] = []
-    if (
-        exact_hessian
-        and domain.name != "simplex"
-        and FIRST_ORDER_FIRST < domain.dim <= NEWTON_UNTIL
-    ):
+    suits_newton = domain.name != "simplex" and FIRST_ORDER_FIRST < domain.dim <= NEWTON_UNTIL
+    if exact_hessian and suits_newton:
         methods.append(functools.partial(descend_by_newton, exact_hessian))
     if domain.dim > FIRST_ORDER_FIRST:
         methods.append(functools.partial(descend_with_momentum, steps=200))
