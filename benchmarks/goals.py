@@ -42,7 +42,8 @@ def baseline_commands(build):
     for name, file in {"NumPy": "batched_numpy.py", "JAX": "scan_jax.py"}.items():
         if importlib.util.find_spec(name.lower()):
             commands[name] = [sys.executable, BASELINES / file]
-    return commands
+    one_core = ["taskset", "-c", "0"] if shutil.which("taskset") else []  # JAX would take them all
+    return {name: [*one_core, *command] for name, command in commands.items()}
 
 
 def race(job, commands):
