@@ -37,6 +37,7 @@ def startup():
         ],
         "`bandit-arena --help`": [*ARENA, "--help"],
         "`bandit-arena demo`": [*ARENA, "demo"],
+        "`bench()` alone": [sys.executable, "-c", "import bandit_arena as a; a.bench()"],
         "`bandit-arena bench`, with its report": [*ARENA, "bench"],
     }
     for name, command in commands.items():

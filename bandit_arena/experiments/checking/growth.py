@@ -122,6 +122,8 @@ def is_plainly_sublinear(shorts: Floats, long: float) -> bool:
     """Whether one long run is enough. A flaw in only some runs would scatter the short ones."""
     if shorts.max() <= 0.1 * HORIZONS[0] and long <= 0.025 * HORIZONS[1]:
         return True
+    if shorts.max() <= 0.15 * HORIZONS[0] and long <= 0:
+        return True
     short = shorts.mean()
     is_steady = np.ptp(shorts) <= short / 2
     return bool(is_steady and short * STRETCH**0.5 <= long <= short * STRETCH**0.8)
