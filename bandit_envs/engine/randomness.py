@@ -111,17 +111,17 @@ def draw_normals(keys: Keys, t: int, out: Floats) -> None:
 
 
 @kernel
-def propose_gamma(shape: float, normal: float) -> tuple[float, float]:
-    """(d, v) of Marsaglia and Tsang's method, which offers d v as a Gamma(shape) draw."""
+def propose_gamma(shape: float, normal: float) -> tuple[float, float, float]:
+    """(d, root, v) of Marsaglia and Tsang's method, which offers d v as a Gamma(shape) draw."""
     d = shape - 1 / 3
     root = 1 + normal / math.sqrt(9 * d)
-    return d, max(root * root * root, 1e-300)
+    return d, root, max(root * root * root, 1e-300)
 
 
 @kernel
 def try_gamma(shape: float, normal: float, slack: float) -> float:
     """One try at a Gamma(shape) draw, given an exponential `slack`; negative if rejected."""
-    d, v = propose_gamma(shape, normal)
+    d, _, v = propose_gamma(shape, normal)
     return d * v if -slack < normal * normal / 2 + d * (1 - v + log(v)) else -1.0
 
 
@@ -129,9 +129,9 @@ def try_gamma(shape: float, normal: float, slack: float) -> float:
 def sure_gamma(shape: float, normal: float, chance: float) -> float:
     """What `try_gamma` gives at the slack -ln(1 - chance), if no log is needed to tell; else -1.
 
-    For v > 1/8 it needs a slack of at most normal^4 / (54 d). The margin covers its rounding.
+    By Taylor's theorem, a slack of normal^4 / (108 d min(root, 1)) is enough.
     """
-    d, v = propose_gamma(shape, normal)
+    d, root, v = propose_gamma(shape, normal)
     square = normal * normal
-    is_sure = (v > 1 / 8) & (54 * d * (chance - 1e-14 * d) > square * square)
-    return d * v if is_sure else -1.0
+    spare = max(chance - 1e-14 * d, 0.0)  # which leaves room for the rounding in `try_gamma`
+    return d * v if 108 * d * min(root, 1.0) * spare > square * square else -1.0

@@ -47,8 +47,8 @@ def test_a_gamma_that_is_sure_without_a_log_is_one_that_the_full_test_accepts():
     sure, full = map(standalone, (randomness.sure_gamma, randomness.try_gamma))
     shapes = 10 ** RNG.uniform(0, 9, 20_000)
     normals = RNG.normal(size=20_000) * 10 ** RNG.uniform(-3, 0.5, 20_000)
-    edges = normals**4 / (54 * (shapes - 1 / 3))
-    chances = np.minimum(edges * 10 ** RNG.uniform(-1, 1, 20_000), 0.999)
+    edges = normals**4 / (108 * (shapes - 1 / 3))
+    chances = np.minimum(edges * 10 ** RNG.uniform(-0.2, 0.5, 20_000), 0.999)
     cases = [case for case in zip(shapes, normals, chances, strict=True) if sure(*case) > 0]
     assert len(cases) > 1000
     for shape, normal, chance in cases:
