@@ -69,7 +69,8 @@ class Runs:
         if self.bound and self.bound.confidence not in (None, 1):
             notes.append(f"bound holds with probability {self.bound.confidence:g}")
         if not self.certified:
-            notes.append("comparator uncertified: true regret may be higher")
+            by = f", by up to {self.gap.max():.2g}" if np.isfinite(self.gap).all() else ""
+            notes.append(f"comparator uncertified: true regret may be higher{by}")
         if self.mean_projected > 0:
             notes.append(f"left the domain, and was projected, in {self.mean_projected:.4g} rounds")
         return notes

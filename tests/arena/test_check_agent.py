@@ -147,6 +147,19 @@ class Unshrunken(Bgd):
     shrinks = False
 
 
+class Clipping(Agent):
+    needs = "gradient"
+
+    def start(self):
+        self.w = self.rules.domain.centre
+
+    def choose(self):
+        return self.w
+
+    def learn(self, feedback):
+        self.w = np.clip(self.w - feedback.gradient / self.rules.horizon**0.5, -1, 1)
+
+
 @pytest.mark.parametrize("kind", [Exp3, Bgd])
 @pytest.mark.slow
 def test_a_correct_agent_passes(kind):
@@ -168,6 +181,7 @@ def test_a_correct_agent_passes(kind):
         (OwnSeed, "seeding", "fixed seed"),
         (Misreporting, "probabilities", "another distribution"),
         (OffByOne, "interface", "choose"),
+        (Clipping, "feasible actions", "clipped like a box"),
         (Unshrunken, "feasible actions", "not shrunk"),
     ],
 )

@@ -49,6 +49,14 @@ def test_least_squares_in_a_box_and_a_ball(rounds, size):
     assert comparator(Supervised(x, y), "ball").loss == pytest.approx(least, rel=1e-9, abs=1e-5)
 
 
+def test_features_with_a_large_shared_level_in_a_box():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(75, DIM)) * np.geomspace(0.01, 100, DIM) + 30
+    y = np.sign(rng.normal(size=75))
+    boxed = optimize.lsq_linear(x, y, (-1, 1), method="bvls", tol=1e-14)
+    assert comparator(Supervised(x, y), "box").loss == pytest.approx(2 * boxed.cost, abs=1e-5)
+
+
 @pytest.mark.parametrize("domain", ["ball", "box"])
 def test_logistic_loss(domain):
     x, y = examples(400, 0.001)

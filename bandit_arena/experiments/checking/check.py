@@ -287,17 +287,18 @@ def check_probabilities(agent: Agent, env: Any) -> str:
 
 
 def check_points(agent: Agent, env: Any) -> str:
-    """A linear loss drives the agent to the boundary, where an unshrunken set shows."""
+    """Linear losses drive the agent to the boundary, along an axis and between the axes."""
     domain = game_of(env).rules.known("domain")
-    edge = gymnasium.make(env.spec, horizon=5 * SHORT, adversary="lin")
-    for game in (env, edge) if accepts(agent, edge) else (env,):
+    slanted = {"name": "linear", "optimum": domain.project(domain.high).tolist()}
+    edges = [gymnasium.make(env.spec, horizon=5 * SHORT, adversary=one) for one in ("lin", slanted)]
+    for game in [env, *(edge for edge in edges if accepts(agent, edge))]:
         points = np.reshape(rounds(twin(agent), game, 0), (-1, domain.dim))
         distances = domain.distances(points)
         if outside := (distances > domain.tolerance).sum():
             raise Fault(
                 f"{outside} points lay outside the {domain.name}, by up to {distances.max():.3g}",
-                "the set is not shrunk, or u leaves the simplex's plane. "
-                "Use rules.domain.project(v, alpha), with delta <= alpha * inner_radius.",
+                "the set is not shrunk, a ball is clipped like a box, or u leaves the simplex's "
+                "plane. Use rules.domain.project(v, alpha), with delta <= alpha * inner_radius.",
             )
     return f"every point lay inside the {domain.name}"
 

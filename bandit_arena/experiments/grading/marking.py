@@ -99,7 +99,7 @@ def complaint_of(file: str, name: str, kind: type[Agent]) -> str:
             verdict = load_check(file, name)(kind)
     except Exception as error:
         return (isinstance(error, AssertionError) and str(error)) or described(error)
-    return "" if verdict is None or verdict else f"it returned {verdict!r}"
+    return "" if verdict is None or verdict else "the class did not pass."
 
 
 def agent_in(members: dict[str, Any], name: str | None) -> Agent:
