@@ -43,7 +43,7 @@ def descend_by_newton(
 
 def damped(matrix: Floats) -> Floats:
     floor = DAMPING * max(matrix.max(), 1e-200)
-    return matrix + DAMPING * np.diag(np.maximum(np.diag(matrix), floor))
+    return np.asarray(matrix + DAMPING * np.diag(np.maximum(np.diag(matrix), floor)))
 
 
 def is_inside(point: Floats, domain: Domain) -> bool:
