@@ -8,6 +8,7 @@ from scipy import optimize  # and not its linalg, whose threads would fight with
 
 from bandit_envs.arrays import Floats
 from bandit_envs.core import Domain
+from bandit_envs.regret.solved.tangent import tangent_gap
 
 STEPS = 500
 DAMPING = 1e-13  # of each curvature, since some directions may have none
@@ -23,14 +24,14 @@ def descend_by_newton(
     w: Floats = start.point
     for _ in range(STEPS):
         loss, gradient = objective(w)
-        if gradient @ (w - domain.linear_min(gradient)) <= aim:
+        if tangent_gap(gradient, w, domain) <= aim:
             break
         matrix = damped(hessian(w))
         with np.errstate(all="ignore"):  # where the loss is nearly straight, a step can overflow
             step = np.linalg.solve(matrix, -gradient)
-            if domain.name == "box" and not is_inside(w + step, domain):
-                return descend_within_walls(hessian, objective, domain, aim)
             if not is_inside(w + step, domain):
+                if domain.name == "box":
+                    return descend_within_walls(hessian, objective, domain, aim)
                 step = step_to_sphere(matrix, gradient, w, domain)
         length = length_of(step, w, loss_at, loss + aim) if np.isfinite(step).all() else 0
         if not length:
@@ -47,6 +48,7 @@ def damped(matrix: Floats) -> Floats:
 
 
 def is_inside(point: Floats, domain: Domain) -> bool:
+    """Unlike `domain.contains`, it has no tolerance, and takes a point that has overflowed."""
     if domain.name == "ball":
         return bool(np.linalg.norm(point - domain.centre) <= domain.outer_radius)
     return bool(((domain.low <= point) & (point <= domain.high)).all())
@@ -83,7 +85,7 @@ def descend_within_walls(hessian: Hessian, objective: Any, domain: Domain, aim: 
     pushes = np.full(walls.shape, np.abs(objective(w)[1]).max())
     for _ in range(STEPS):
         gradient = objective(w)[1]
-        if gradient @ (w - domain.linear_min(gradient)) <= aim:
+        if tangent_gap(gradient, w, domain) <= aim:
             break
         room = sides * (w - walls)
         weight = max((room * pushes).mean() / 10, aim / (4 * walls.size))

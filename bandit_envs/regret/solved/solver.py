@@ -12,6 +12,7 @@ from bandit_envs.arrays import Floats
 from bandit_envs.core import Domain
 from bandit_envs.regret.hindsight import allowed_gap
 from bandit_envs.regret.solved.newton import descend_by_newton
+from bandit_envs.regret.solved.tangent import tangent_gap
 
 Objective = Callable[[Floats], tuple[float, Floats]]
 
@@ -28,16 +29,11 @@ class Solution(NamedTuple):
     gap: float  # the true minimum is at least loss - gap
 
 
-class Stuck(Exception):
-    """Ends SLSQP from its callback. SciPy does that for StopIteration only from release 1.17."""
-
-
 def certify(objective: Objective, domain: Domain, point: Floats) -> Solution:
-    """A convex F lies above its tangent, so min F >= F(w) + min over u of g . (u - w)."""
     point = domain.project(point)
     loss, gradient = objective(point)
     gradient = domain.along(gradient)
-    return Solution(point, loss, max(0.0, float(gradient @ (point - domain.linear_min(gradient)))))
+    return Solution(point, loss, max(0.0, tangent_gap(gradient, point, domain)))
 
 
 def minimise_smooth(
@@ -134,21 +130,18 @@ def run_slsqp(scaled: Any, jac: Any, domain: Domain, origin: Floats, scales: Flo
         moved = np.abs(x - latest).max()
         latest[:] = x
         if moved < 1e-9:
-            raise Stuck
+            raise StopIteration
 
-    try:
-        found = optimize.minimize(
-            scaled,
-            np.zeros(domain.dim),
-            jac=jac,
-            method="SLSQP",
-            bounds=optimize.Bounds((domain.low - origin) / scales, (domain.high - origin) / scales),
-            constraints=constraints[domain.name],
-            callback=stop_when_stuck,
-            options={"ftol": 1e-9 if jac is True else 1e-12, "maxiter": 1000},
-        ).x
-    except Stuck:
-        found = latest
+    found = optimize.minimize(
+        scaled,
+        np.zeros(domain.dim),
+        jac=jac,
+        method="SLSQP",
+        bounds=optimize.Bounds((domain.low - origin) / scales, (domain.high - origin) / scales),
+        constraints=constraints[domain.name],
+        callback=stop_when_stuck,
+        options={"ftol": 1e-9 if jac is True else 1e-12, "maxiter": 1000},
+    ).x
     return np.asarray(origin + scales * found)
 
 
@@ -197,7 +190,7 @@ def descend_with_momentum(
     for _ in range(steps):
         ahead = domain.project(w + age / (age + 3) * (w - previous))
         gradient = domain.along(objective(ahead)[1])
-        if gradient @ (ahead - domain.linear_min(gradient)) <= aim:
+        if tangent_gap(gradient, ahead, domain) <= aim:
             return ahead
         landing = domain.project(ahead - step * gradient)
         move = landing - ahead
