@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from bandit_envs.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from bandit_arena.experiments.checking.check import AgentCheckError as AgentCheckError
     from bandit_arena.experiments.checking.check import check_agent as check_agent
+    from bandit_arena.experiments.checking.findings import AgentCheckError as AgentCheckError
     from bandit_arena.experiments.compare import compare as compare
     from bandit_arena.experiments.grading.grade import grade as grade
     from bandit_arena.experiments.opposing.envs import AdversaryEnv as AdversaryEnv
@@ -23,7 +23,8 @@ else:
     __getattr__, __all__ = lazy_exports(
         __name__,
         {
-            "experiments.checking.check": ["AgentCheckError", "check_agent"],
+            "experiments.checking.check": ["check_agent"],
+            "experiments.checking.findings": ["AgentCheckError"],
             "experiments.compare": ["compare"],
             "experiments.grading.grade": ["grade"],
             "experiments.opposing.envs": ["AdversaryEnv", "VectorAdversaryEnv"],
