@@ -13,7 +13,7 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from bandit_agents import EXP3, as_policy
-from bandit_arena import Trained
+from bandit_arena import Trained, compare
 from bandit_arena.output.statistics import mean_interval
 from bandit_envs import RegretWrapper, Table
 from bandit_envs.sb3 import BanditVecEnv
@@ -86,8 +86,10 @@ def test_the_interval_for_a_dqn_covers_its_true_regret():
     with torch.no_grad():
         model.q_net.q_net[-1].bias[0] = 100
     trials = regrets(model, env, 10_000).reshape(1000, 10)
-    assert regrets(model, env, range(70, 80)).tolist() == trials[7].tolist()  # as in a call apart
     _, low, high = mean_interval(trials.T)
+    apart = compare([model], env, seeds=range(70, 80))
+    assert next(iter(apart.regret.values())).tolist() == trials[7].tolist()
+    assert apart.summary().iloc[0][["low", "high"]].tolist() == pytest.approx([low[7], high[7]])
     covered = ((low <= 3.75) & (high >= 3.75)).sum()
     assert 920 <= covered <= 980
 

@@ -28,8 +28,8 @@ def test_opposite_coins_force_the_minimax_regret_on_anyone(agent):
 
 @pytest.mark.slow
 def test_no_worst_case_on_two_arms_is_below_the_minimax_regret():
-    found = find_worst_case(ba.TsallisINF(), gym.make(BANDIT, n_arms=2, horizon=2000), seed=0)
-    assert found.regret >= found.oblivious.regret >= minimax(2000)
+    found = find_worst_case(ba.TsallisINF(), gym.make(BANDIT, n_arms=2, horizon=10_000), seed=0)
+    assert found.regret >= found.oblivious.regret >= minimax(10_000)
 
 
 @pytest.mark.parametrize(
